@@ -1,0 +1,3 @@
+from ralph.cli.main import ralph
+
+ralph()
