@@ -1,0 +1,8 @@
+"""Compositions."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class ComposeOptions:
+    pass
