@@ -1,0 +1,1 @@
+"""Findings, the review parser and the ignore list. Nothing here does I/O."""
