@@ -1,0 +1,1 @@
+"""A run's events, and the views made from them."""
