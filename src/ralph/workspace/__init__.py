@@ -1,0 +1,1 @@
+"""Sandboxes, git, snapshots, checks, processes and isolation."""

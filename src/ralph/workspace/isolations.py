@@ -1,0 +1,27 @@
+"""The values of `--isolation`."""
+
+from collections.abc import Callable
+
+from ralph.config.settings import Settings
+from ralph.errors import UsageError
+from ralph.workspace.confinement import Confined
+from ralph.workspace.isolation import Isolation, Unconfined
+
+
+def _none(settings: Settings) -> Isolation:
+    if settings.network == "none":
+        raise UsageError("--network none cannot be kept with --isolation none. Drop one of them.")
+    return Unconfined()
+
+
+ISOLATIONS: dict[str, Callable[[Settings], Isolation]] = {"os": Confined, "none": _none}
+
+
+def choose_isolation(settings: Settings) -> Isolation:
+    """For what agents, checks and hooks run."""
+    return ISOLATIONS[settings.isolation](settings)
+
+
+def host_isolation(chosen: Isolation) -> Isolation:
+    """For Ralph's own git commands on the work tree, which a nested repository or a filter could turn to other ends."""
+    return chosen

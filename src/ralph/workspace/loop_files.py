@@ -1,0 +1,36 @@
+"""The files that the loop keeps in a sandbox's root, and never commits."""
+
+import shutil
+from pathlib import Path
+
+from ralph.storage import make_folder, replace_file
+from ralph.workspace.git import Git, split
+
+REQUEST, COMMENTS, IGNORED = "feature-request.md", "comments.md", "ignored-comments.txt"
+VIEWS = ("ralph-log.md", COMMENTS, "audit-raw.jsonl", "audit-log.md")
+NAMES = (REQUEST, IGNORED, *VIEWS)
+_ASIDE = ".ralph-"
+
+
+def places(git: Git, root: Path) -> dict[str, Path]:
+    """Where each file goes. One whose name the repository tracks gets a prefix."""
+    tracked = {*split(git("ls-files", "-z", "--", *NAMES)), *split(git("ls-tree", "-z", "--name-only", "HEAD", *NAMES))}
+    return {
+        name: root / (_ASIDE + name if name in tracked or (root / (_ASIDE + name)).exists() else name) for name in NAMES
+    }
+
+
+def write(path: Path, data: bytes) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    make_folder(path.parent)
+    replace_file(path, data)
+
+
+def exclude_from_git(common: Path) -> None:
+    """Git has no exclude file per worktree. This one is local to the repository, unlike `.gitignore`."""
+    path = make_folder(common / "info") / "exclude"
+    text = path.read_bytes() if path.exists() else b""
+    missing = [line for name in (*NAMES, _ASIDE + "*") if (line := f"/{name}".encode()) not in text.split(b"\n")]
+    if missing:
+        replace_file(path, b"\n".join([text, b"# Ralph's files in its sandboxes", *missing, b""]))

@@ -1,0 +1,91 @@
+"""Which of the user's files a confined command may not read, and which caches it may write."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from ralph.secrets import has_password
+from ralph.storage import home
+
+HIDDEN = """
+.ssh .gnupg .password-store .netrc .git-credentials .git-credential-cache .pgpass .my.cnf .env .envrc .secrets .aws
+.azure .kube .docker .oci .s3cfg .boto .vault-token .terraform.d .terraformrc .pulumi .databrickscfg .fly .pypirc
+.gem/credentials .cargo/credentials .cargo/credentials.toml .composer/auth.json .m2/settings-security.xml .claude
+.claude.json .codex .gemini .copilot .cursor .ralph .cache/huggingface/token .cache/huggingface/stored_tokens
+.bashrc .bash_profile .profile .zshrc .zshenv .zprofile .bash_history .zsh_history .python_history .psql_history
+.mozilla .pki .local/share/keyrings .local/share/opencode .local/share/uv/credentials .local/share/fish
+Library/Keychains Library/Cookies Library/Safari
+""".split()
+HIDDEN_IN_CONFIG = """
+gcloud gh glab-cli hub git/credentials op doctl hcloud rclone sops netlify vercel containers/auth.json helm
+pypoetry/auth.toml composer/auth.json anthropic claude opencode github-copilot cursor fish google-chrome chromium
+BraveSoftware
+""".split()
+# These also name mirrors and proxies that installs need, so they are hidden only if they hold a credential.
+HIDDEN_IF_SECRET = """
+.npmrc .yarnrc .yarnrc.yml .bunfig.toml .pip/pip.conf .config/pip/pip.conf .config/uv/uv.toml .condarc
+.bundle/config .cargo/config.toml .m2/settings.xml .gradle/gradle.properties .nuget/NuGet/NuGet.Config
+""".split()
+# By the program that uses each. None of them is on PATH or holds settings.
+CACHES = {
+    "python3": ".cache/pip",
+    "uv": ".cache/uv",
+    "poetry": ".cache/pypoetry",
+    "pre-commit": ".cache/pre-commit",
+    "npm": ".npm .cache/node-gyp .cache/node",
+    "yarn": ".cache/yarn .yarn/berry",
+    "pnpm": ".local/share/pnpm/store .cache/pnpm",
+    "bun": ".bun/install/cache",
+    "deno": ".cache/deno",
+    "cargo": ".cargo/registry .cargo/git",
+    "go": "go/pkg .cache/go-build",
+    "mvn": ".m2/repository",
+    "java": ".m2/wrapper .gradle/caches .gradle/wrapper .gradle/daemon .gradle/native .gradle/.tmp",
+    "ccache": ".cache/ccache",
+    "composer": ".cache/composer",
+    "dotnet": ".nuget/packages",
+}
+CACHE_VARIABLES = ("PIP_CACHE_DIR", "UV_CACHE_DIR", "npm_config_cache", "GOCACHE", "GOMODCACHE", "PRE_COMMIT_HOME")
+DEVICES = [f"/dev/{name}" for name in ("null", "zero", "full", "tty", "ptmx", "pts", "shm", "random", "urandom")]
+
+_SECRET_SETTING = re.compile(r"(?i)_auth|token|password|secret|api_?key|bundle_\w+__\w+:.*\w:\w")
+
+
+def hidden_paths() -> Iterator[Path]:
+    user = Path.home()
+    yield home()
+    yield from (user / name for name in HIDDEN)
+    yield from (_moved(f".config/{name}") for name in HIDDEN_IN_CONFIG)
+    yield from (_moved(f".cargo/{name}") for name in ("credentials", "credentials.toml"))
+    for variable in ("GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE", "KUBECONFIG", "GNUPGHOME"):
+        yield from map(Path, filter(None, os.environ.get(variable, "").split(os.pathsep)))
+    for path in map(_moved, HIDDEN_IF_SECRET):
+        with suppress(OSError):
+            text = path.read_text(errors="replace")
+            if _SECRET_SETTING.search(text) or has_password(text):
+                yield path
+
+
+def cache_paths() -> Iterator[Path]:
+    """A rule needs its path to exist, so the caches of installed programs are made here."""
+    for program, names in CACHES.items():
+        for path in map(_moved, names.split()):
+            if not path.exists() and shutil.which(program):
+                with suppress(OSError):
+                    path.mkdir(parents=True)
+            yield path
+    # Cargo keeps its locks beside its credentials.
+    for name in (".package-cache", ".package-cache-mutate", ".global-cache"):
+        yield _moved(f".cargo/{name}")
+    yield from (Path(os.environ[name]) for name in CACHE_VARIABLES if os.environ.get(name))
+    yield from (Path.home() / "Library/Caches" / name for name in ("pip", "go-build", "Yarn", "pypoetry"))
+
+
+def _moved(name: str) -> Path:
+    """A path under the home folder, unless a variable has moved its first part."""
+    first, _, rest = name.partition("/")
+    variables = {".config": "XDG_CONFIG_HOME", ".cache": "XDG_CACHE_HOME", ".cargo": "CARGO_HOME", "go": "GOPATH"}
+    return Path(os.environ.get(variables.get(first, ""), "").split(os.pathsep)[0] or Path.home() / first) / rest
