@@ -1,0 +1,1 @@
+"""The Agent seam and its implementations."""

@@ -1,0 +1,1 @@
+"""The agent that talks to a model's API directly."""

@@ -1,0 +1,1 @@
+"""The Work seam: what is next, and is it done?"""
