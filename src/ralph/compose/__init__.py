@@ -1,0 +1,1 @@
+"""Pipelines of steps that call the public API."""

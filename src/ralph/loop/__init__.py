@@ -1,0 +1,1 @@
+"""The state machine that takes work to a verdict."""

@@ -1,0 +1,153 @@
+"""The loop, as callers see it."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ralph.agents.choose import choose_agent
+from ralph.agents.seam import Agent
+from ralph.config.options.loop import Check
+from ralph.config.prompts import Prompts
+from ralph.config.settings import Settings
+from ralph.errors import UsageError
+from ralph.journal.events import Notice
+from ralph.journal.history import History
+from ralph.journal.journal import Journal, Listener
+from ralph.journal.views import Views
+from ralph.loop.gate import Decision, Gate, Headless
+from ralph.loop.interrupts import Interrupted, run_sync
+from ralph.loop.result import Result
+from ralph.loop.run import Pace, Run, Seat
+from ralph.loop.seats import seat_reviewers
+from ralph.loop.target import CHECKOUT, Target, locate
+from ralph.text import read_text
+from ralph.work.request import MISSING, Request, check_request
+from ralph.work.seam import Work
+from ralph.workspace import loop_files
+from ralph.workspace.bases import merge_base
+from ralph.workspace.checks import as_checks
+from ralph.workspace.detection import detect_check, require_passing_base
+from ralph.workspace.isolation import Isolation
+from ralph.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Loop:
+    """Takes work to a verdict. Running the same loop again carries on from wherever the last run ended."""
+
+    name: str | None = None
+    """A sandbox, which is created if there is a request. `.` is the checkout; None is the sandbox that `repo` is in."""
+    request: str | None = None
+    """Needed only the first time."""
+    settings: Settings = field(default_factory=Settings)
+    repo: Path | str = "."
+    base: str | None = None
+    branch: str | None = None
+    work: Work | None = None
+    """Instead of a request."""
+    developer: Agent | None = None
+    reviewers: Sequence[Agent] = ()
+    gate: Gate = field(default_factory=Headless)
+    isolation: Isolation | None = None
+    listeners: Sequence[Listener] = ()
+    pace: Pace | None = None
+    """Awaited before each model call, to share a budget or a rate among loops. It may raise `Stop`."""
+    again: str | None = None
+    """The command line that endings name as the way to carry on."""
+
+    def run(self, decision: Decision | None = None) -> Result:
+        """`decision` answers a run that is paused at the gate. Raises `UsageError` if the run cannot begin."""
+        results: list[Result] = []
+        try:
+            return run_sync(self._run(decision, results.append))
+        except KeyboardInterrupt:
+            interrupted = Interrupted()
+            interrupted.result = results[0] if results else None
+            raise interrupted from None
+
+    async def arun(self, decision: Decision | None = None) -> Result:
+        """As `run`. Cancelling it is like Ctrl-C."""
+        return await self._run(decision, lambda result: None)
+
+    async def _run(self, decision: Decision | None, on_interrupt: Callable[[Result], object]) -> Result:
+        async with self.open() as run:
+            from ralph.loop.command import execute
+
+            again = self.again or f"sandbox ralph {run.name if run.workspace.sandbox else CHECKOUT}"
+            gate = Headless() if run.settings.headless else self.gate
+            return await execute(run, gate, decision, again, on_interrupt)
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[Run]:
+        """Hold the work tree with everything checked and fixed, without starting the loop."""
+        request = None if self.request is None else check_request(self.request)
+        target = await asyncio.to_thread(self._locate)
+        settings, prompts = target.settings, Prompts(target.project)
+        as_checks(settings.checks)
+        developer = self.developer or choose_agent(None, settings)
+        reviewers = seat_reviewers(target, prompts, self.reviewers, self.developer)
+        fallback = choose_agent(settings.fallback, settings) if settings.fallback else None
+        name = await asyncio.to_thread(target.run_name, self.work.name if self.work else Request.name)
+        folder = target.repository.run_folder(name)
+        if not (self.work or request or settings.review or target.sandbox or (folder / loop_files.REQUEST).exists()):
+            raise UsageError(MISSING)
+        async with target.open(self.isolation) as workspace:
+            views = Views(folder)
+            journal = Journal(folder, [views], self.listeners)
+            work = self.work or Request(_request(workspace, folder, request))
+            workspace.unbound = work.files
+            checks, detected = await _checks(workspace, target, journal.history)
+            workspace.listen(lambda text: journal.record(Notice(text, lasting=True)))
+            for warning in target.resolved.warnings:
+                journal.record(Notice(warning))
+            seat = Seat("developer", "developer", developer, target.project.instructions)
+            yield Run(
+                name, folder, workspace, work, prompts, journal, views,
+                seat, reviewers, fallback, checks, detected, target.base, self.pace,
+            )  # fmt: skip
+
+    def _locate(self) -> Target:
+        reviews_a_branch = bool(self.branch and self.settings.review)
+        return locate(
+            self.repo,
+            self.name,
+            self.settings,
+            create=bool(self.request or self.work or reviews_a_branch),
+            base=self.base,
+            branch=self.branch,
+            defaults=self.work.defaults if self.work else None,
+            whole_branch=not self.work,
+        )
+
+
+def _request(workspace: Workspace, folder: Path, given: str | None) -> str:
+    """The one given, else the user's `feature-request.md`, else the copy that the run keeps."""
+    kept = folder / loop_files.REQUEST
+    shown = workspace.files.get(loop_files.REQUEST, kept)
+    stored = next((read_text(path).strip() for path in (shown, kept) if path.exists()), "") if not given else ""
+    if not (text := given or (stored and check_request(stored))):
+        if not workspace.settings.review and not (folder / "journal.jsonl").exists():
+            raise UsageError(MISSING)
+        return ""
+    for path in (shown, kept):
+        loop_files.write(path, text.encode(errors="replace") + b"\n")
+    return text
+
+
+async def _checks(workspace: Workspace, target: Target, history: History) -> tuple[tuple[Check, ...], bool]:
+    """The settings' checks, else the run's earlier ones, else a detected one. The flag says if it was detected."""
+    settings, values = workspace.settings, target.resolved.values
+    by_flag = "checks" in values and values["checks"].origin == "--check"
+    if settings.no_check and not (by_flag and values["no_check"].origin != "--no-check"):
+        return (), False
+    if settings.checks:
+        return as_checks(settings.checks), False
+    if history.started and (history.started.checks or workspace.sandbox):
+        return history.started.checks, history.started.checks_detected
+    base = await asyncio.to_thread(merge_base, workspace.git, target.base or "HEAD")
+    if not (check := await asyncio.to_thread(detect_check, workspace.git, base)):
+        return (), False
+    await require_passing_base(workspace, check, base)
+    return (check,), True

@@ -1,0 +1,1 @@
+"""One module per node of the graph. A node returns the name of the next."""

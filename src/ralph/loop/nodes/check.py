@@ -1,0 +1,44 @@
+"""The checks: a hard gate that costs no review."""
+
+from ralph.journal.events import Checked, CheckResult, Notice
+from ralph.loop.run import Run
+from ralph.text import one_line
+from ralph.workspace.checks import run_checks
+
+
+async def check(run: Run) -> str:
+    history, tree = run.history, await run.workspace.current()
+    if not history.committed or await run.workspace.changes(history.committed.tree, tree):
+        return "commit"
+    last = history.checked
+    known = last and last.key == run.checks_key and not await run.workspace.changes(last.tree, tree)
+    if not last or not known or (last.failures and history.phase != "failed"):
+        last = run.record(await _checked(run, tree))
+        for flake in (result for result in last.results if result.status == "flaky"):
+            run.record(Notice(f"`{one_line(flake.command, 80)}` is flaky: it failed, then passed.", lasting=True))
+    return "pick" if last.failures else "judge"
+
+
+async def _checked(run: Run, tree: str) -> Checked:
+    workspace = run.workspace
+    results: tuple[CheckResult, ...] = ()
+    leftovers: list[str] = []
+    for _ in range(2 if run.checks else 0):
+        base = await run.diff_base() if any(check.paths for check in run.checks) else tree
+        changed = [change.path for change in await workspace.changes(base, tree)]
+        try:
+            async with workspace.shell() as shell:
+                results = await run_checks(shell, run.checks, changed)
+        finally:
+            after = await workspace.snapshot()
+            written = await workspace.changes(tree, after)
+            # What the checks wrote is not part of the change. In a checkout it may be the user's, so there it stays.
+            if written and workspace.sandbox:
+                ref = await workspace.restore(tree)
+                names = one_line(", ".join(change.path for change in written))
+                run.record(Notice(f"Undid what was written during the checks: {names}. It is kept in {ref}."))
+        leftovers += [change.path for change in written]
+        tree = tree if workspace.sandbox else after
+        if workspace.sandbox or all(change.status == "A" for change in written):
+            break
+    return Checked(run.history.iteration, tree, run.checks_key, results, tuple(leftovers))

@@ -1,0 +1,27 @@
+"""The only place where work is called clean. It trusts no earlier node, and looks at the files once more."""
+
+from ralph.journal.events import TaskDone
+from ralph.loop.nodes.pick import begin_iteration
+from ralph.loop.nodes.review import stands
+from ralph.loop.run import Run
+
+
+async def done(run: Run) -> str:
+    tree = await run.workspace.snapshot()
+    if not await _is_verified(run, tree):
+        return begin_iteration(run, develops=False)
+    await run.work.complete(run.task.id, run.progress)
+    run.record(TaskDone(run.task.id, run.task.title, tree))
+    return "pick"
+
+
+async def _is_verified(run: Run, tree: str) -> bool:
+    checked = run.history.checked
+    if (
+        not checked
+        or checked.failures
+        or checked.key != run.checks_key
+        or await run.workspace.changes(checked.tree, tree)
+    ):
+        return False
+    return not run.task.reviewed or (await stands(run, tree, await run.diff_base()) and not run.history.blocking)
