@@ -1,0 +1,1 @@
+"""The commands, and all that draws on a terminal."""

@@ -1,0 +1,60 @@
+"""`sandbox clean`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import ralph
+from ralph.cli.flags import Branch, Json, Name
+from ralph.cli.output import has_terminal, print_json, say
+from ralph.text import printable
+
+
+def clean(
+    name: Name = None,
+    branch: Branch = None,
+    every: Annotated[bool, typer.Option("--all", help="Every sandbox.")] = False,
+    stopped: Annotated[bool, typer.Option("--stopped", help="Those that are not running.")] = False,
+    missing: Annotated[bool, typer.Option("--missing", help="Those whose folder is gone.")] = False,
+    orphans: Annotated[bool, typer.Option("--orphans", help="Worktrees and branches that have no record.")] = False,
+    keep_branch: Annotated[bool, typer.Option("--keep-branch", help="Keep the branch and its commits.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Discard uncommitted and unmerged work.")] = False,
+    json: Json = False,
+) -> int:
+    """One with uncommitted or unmerged work is kept unless you pass --force. Without arguments, it asks which."""
+    repository = ralph.Repository.find()
+    known = ralph.list_sandboxes(repository)
+    states = {overview.name: overview.state for overview in ralph.overviews(known)}
+    if (name or branch) and (every or stopped or missing or orphans):
+        raise ralph.UsageError("Name one sandbox, or choose several with flags, but not both.")
+    if name or branch:
+        chosen = [ralph.find_sandbox(repository, name, branch)]
+    elif every or stopped or missing or orphans:
+        chosen = [s for s in known if every or (stopped and states[s.name] != "running") or (missing and not s.exists)]
+        chosen += ralph.orphans(repository) if orphans else []
+    else:
+        picked = _pick(states) if known else []
+        chosen = [sandbox for sandbox in known if sandbox.name in picked]
+    removed, kept = [], {}
+    for sandbox in chosen:
+        try:
+            ralph.remove_sandbox(sandbox, keep_branch=keep_branch, force=force)
+            removed.append(sandbox.name)
+        except ralph.RalphError as error:
+            kept[sandbox.name] = str(error)
+            print(printable(f"sandbox: {error}"), file=sys.stderr)
+    if json:
+        print_json({"removed": removed, "kept": kept})
+    elif removed or not kept:
+        say(f"Removed {', '.join(removed)}." if removed else "There is nothing to remove.")
+    return ralph.Outcome.USAGE if kept else 0
+
+
+def _pick(states: dict[str, str]) -> list[str]:
+    if not has_terminal():
+        raise ralph.UsageError("Name a sandbox, or pass --all, --stopped, --missing or --orphans.")
+    import questionary
+
+    choices = [questionary.Choice(f"{name} ({state})", name) for name, state in states.items()]
+    return list(questionary.checkbox("Remove which sandboxes?", choices).unsafe_ask())
