@@ -4,7 +4,9 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
+from uuid import uuid4
 
+from ralph import storage
 from ralph.agents.seam import Answer, Brief, Stage, describe
 from ralph.errors import PassCut, Stop, UsageLimit
 from ralph.journal.events import Event, ModelCalled, Notice, PassEnded, PassStarted
@@ -122,7 +124,7 @@ async def _attempt(run: Run, work: Pass, watch: PassWatch) -> Answer:
 
 async def _conversation(run: Run, work: Pass, tree: str) -> tuple[str, Thread | None]:
     """The same history always gives the same id, so a resumed pass finds its conversation."""
-    line = digest(run.folder, work.seat.name, work.topic, describe(work.seat.agent), run.history.restarts)
+    line = digest(_identity(run), work.seat.name, work.topic, describe(work.seat.agent), run.history.restarts)
     thread = run.history.threads.get(work.seat.name)
     if thread and thread.conversation.startswith(line):
         small = work.stay_warm or thread.context_tokens <= run.settings.warm_tokens
@@ -131,6 +133,13 @@ async def _conversation(run: Run, work: Pass, tree: str) -> tuple[str, Thread | 
         if small and known:
             return thread.conversation, thread
     return f"{line}-{digest(work.id)}", None
+
+
+def _identity(run: Run) -> str:
+    """Agent CLIs keep all conversations in one place, so ids must differ between runs. A run's folder may move."""
+    if not (record := storage.load(run.folder / "identity.json")):
+        storage.save(run.folder / "identity.json", record := {"id": uuid4().hex})
+    return str(record["id"])
 
 
 def _with_promises(answer: Answer) -> Answer:
