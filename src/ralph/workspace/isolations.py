@@ -19,6 +19,8 @@ ISOLATIONS: dict[str, Callable[[Settings], Isolation]] = {"os": Confined, "none"
 
 def choose_isolation(settings: Settings) -> Isolation:
     """For what agents, checks and hooks run."""
+    if settings.isolation not in ISOLATIONS:
+        raise UsageError(f"The isolation {settings.isolation} is not supported yet. Use {', '.join(ISOLATIONS)}.")
     return ISOLATIONS[settings.isolation](settings)
 
 

@@ -11,7 +11,9 @@ BLOCKED = ("sudo", "su", "doas", "git push", "rm -rf /", "rm -rf ~", "rm -rf .."
 
 @dataclass(frozen=True, kw_only=True)
 class IsolationOptions:
-    isolation: Literal["os", "none"] = option("os", "How commands are confined.", project=False)
+    isolation: Literal["os", "docker", "podman", "none", "e2b", "sbx"] = option(
+        "os", "How commands are confined.", project=False, metavar="os|docker|podman|none"
+    )
     network: Literal["open", "none"] = option("open", "Whether commands may use the network.", project=("none",))
     allow_read: Sequence[str] = option((), "A hidden path that commands may read.", project=False, metavar="PATH")
     allow_write: Sequence[str] = option((), "A further path that commands may write.", project=False, metavar="PATH")
