@@ -16,13 +16,13 @@ LABEL_LEVEL = 7
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "reference"])
 _LABEL = re.compile(r"[^\w*#>|`+-]{0,4}(?:(\*\*|__)([^*_]{1,60})\1:?|([^:*#>|`\s+-][^:|`]{0,40})(?::|$))(.*)")
-_MARKER = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])[ \t]?")
+_MARKER = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])[ \t]?(?:\[ \] )?")
 _WRAPPERS = re.compile(r"(?i)</?(?:details|review)(?: open)?>|</(?:summary|b|strong|h\d)>")
 
 
 @dataclass(frozen=True)
 class Block:
-    kind: Literal["heading", "item", "row", "prose", "code"]
+    kind: Literal["heading", "item", "row", "prose", "verbatim"]
     text: str
     """A heading's words, or the block's source without its list marker."""
     source: str
@@ -30,10 +30,14 @@ class Block:
     """A label such as `**Must fix:**` is a heading below all others."""
     cells: tuple[tuple[str, str], ...] = ()
     """A row's cells, each with its column's name."""
+    rest: str = ""
+    """What follows a label in its paragraph."""
 
 
 def read_blocks(text: str) -> list[Block]:
-    lines = re.split(r"\r\n?|\n", text.lstrip("\ufeff").replace("\xa0", " "))
+    lines = dedent(re.sub(r"\r\n?", "\n", text.lstrip("\ufeff").replace("\xa0", " "))).split("\n")
+    if all(line.startswith(">") or not line for line in lines):
+        lines = [line[1:].removeprefix(" ") for line in lines]
     tokens = _MARKDOWN.parse("\n".join(lines))
     fences = [token for token in tokens if token.type == "fence"]
     if inner := _wrapped_review(lines, tokens):
@@ -82,6 +86,8 @@ def _set_apart(line: str) -> list[str]:
     """Markdown runs a label or a bullet character into the paragraph above it."""
     line = _WRAPPERS.sub("", re.sub(r"(?i)^\s*(?:<details(?: open)?>)?<summary>(?:<(?:b|strong)>)?", "## ", line))
     line = re.sub(r"^(#{2,6})(?=[^#\s])", r"\1 ", re.sub(r"^( {0,8})[•◦▪] ?", r"\1- ", line))
+    if (tag := re.match(r"\[([\w -]{2,25})\] \S", line)) and vocabulary.severity_of(tag[1]):
+        return [f"- {line}"]
     return ["", line] if split_label(line) else [line]
 
 
@@ -100,6 +106,7 @@ def _blocks(tokens: Sequence[Token], lines: Sequence[str]) -> Iterator[Block]:
             cells = _cells(tokens, index)
             if tokens[index - 1].type == "thead_open":
                 columns = [vocabulary.name_of(cell) for cell in cells]
+                yield Block("verbatim", "", "\n".join(lines[token.map[0] : token.map[0] + 2]))
             else:
                 yield Block("row", " ".join(cells), source, cells=tuple(zip(columns, cells, strict=False)))
         elif token.level == 0 and token.type == "paragraph_open":
@@ -107,7 +114,7 @@ def _blocks(tokens: Sequence[Token], lines: Sequence[str]) -> Iterator[Block]:
         elif token.level == 0 and token.type == "blockquote_open":
             yield Block("prose", re.sub(r"(?m)^ {0,3}> ?", "", source), source)
         elif token.level == 0 and token.type in ("fence", "code_block"):
-            yield Block("code", token.content, source)
+            yield Block("verbatim", token.content, source)
 
 
 def _heading(token: Token, text: str, source: str) -> Iterator[Block]:
@@ -120,8 +127,10 @@ def _heading(token: Token, text: str, source: str) -> Iterator[Block]:
 
 def _paragraph(source: str) -> Iterator[Block]:
     first, _, others = source.strip().partition("\n")
+    if vocabulary.PLACEHOLDER.fullmatch(source.strip()):
+        return
     if label := split_label(first):
-        yield Block("heading", label[0], source, LABEL_LEVEL, (("rest", f"{label[1]}\n{others}".strip()),))
+        yield Block("heading", label[0], source, LABEL_LEVEL, rest=f"{label[1]}\n{others}".strip())
     else:
         yield Block("prose", source.strip(), source)
 

@@ -8,7 +8,7 @@ from ralph.errors import UnreadableReview
 from ralph.review import vocabulary
 from ralph.review.blocks import LABEL_LEVEL, Block, read_blocks
 from ralph.review.findings import Finding, Review, Severity, by_severity
-from ralph.review.sections import findings_in, is_empty_marker
+from ralph.review.sections import findings_in, is_empty_marker, lists_findings
 from ralph.review.vocabulary import ASIDE, SETTLED, UNGRADED, name_of, severity_of, stated_count, verdict_of
 
 MAX_CHARACTERS = 1_000_000
@@ -29,6 +29,8 @@ class _Section:
     stated: int | None = None
     settled: bool = False
     """It is about an earlier round's findings."""
+    titled: bool = False
+    """Its first block is what its heading says after the severity: a finding's title, or a remark."""
     blocks: list[Block] = field(default_factory=list)
 
 
@@ -91,13 +93,13 @@ def _opens(heading: Block, stack: list[_Section]) -> _Section | None:
     if graded and not (ASIDE.fullmatch(name) and heading.level == parents[-1].level + 1):
         return None
     if tag := _tagged(heading):
-        return _Section(heading.level, name, tag[0], blocks=[replace(heading, text=tag[1])])
+        return _Section(heading.level, name, tag[0], titled=True, blocks=[replace(heading, text=tag[1])])
     inherited = parents[-1].name if UNGRADED.fullmatch(parents[-1].name) and not ASIDE.fullmatch(name) else name
     return _Section(heading.level, inherited, blocks=[heading])
 
 
 def _label_section(label: Block, current: _Section, graded: bool) -> _Section | None:
-    rest, severity = label.cells[0][1], severity_of(label.text)
+    rest, severity = label.rest, severity_of(label.text)
     # `**Suggestion:** …` is part of a finding, and `**Important:** …` part of a note.
     if not severity_of(label.text, strict=True) and (graded or (rest and ASIDE.fullmatch(current.name))):
         return None
@@ -123,7 +125,7 @@ def _tagged(block: Block) -> tuple[Severity, str] | None:
         cells = [cell for name, cell in block.cells if name in ("severity", "priority", "level")] or [block.cells[0][1]]
         severity = severity_of(cells[0])
         return (severity, " ".join(cell for _, cell in block.cells if cell != cells[0])) if severity else None
-    if block.kind != "code" and (match := _TAG.fullmatch(block.text)):
+    if block.kind != "verbatim" and (match := _TAG.fullmatch(block.text)):
         severity = severity_of(match[2] or match[3])
         return (severity, match[4].removeprefix("**").strip()) if severity else None
     suffix = block.kind in ("heading", "item") and re.search(r"[\[(]([\w -]{2,25})[\])]\W{0,4}$", block.text[:300])
@@ -133,10 +135,12 @@ def _tagged(block: Block) -> tuple[Severity, str] | None:
 
 def _with_own_grades(section: _Section) -> Iterator[_Section]:
     """Outside a severity's section, an item may carry its own."""
+    if section.titled and section.level <= 2 and lists_findings(section.blocks[1:]):
+        section = replace(section, blocks=section.blocks[1:])
     if section.severity or section.settled:
         yield section
         return
-    grade = _GRADE.search("\n".join(block.source for block in section.blocks if block.kind != "code"))
+    grade = _GRADE.search("\n".join(block.source for block in section.blocks if block.kind != "verbatim"))
     if grade and section.level > 1 and len(_GRADE.findall(grade.string)) == 1 and (severity := severity_of(grade[1])):
         yield replace(section, severity=severity)
         return
@@ -165,7 +169,9 @@ def _findings(sections: list[_Section]) -> Iterator[Finding]:
 
 
 def _is_verdict(block: Block) -> bool:
-    return block.kind == "prose" and bool(re.match(r"(?:final |overall )?verdict\b", vocabulary.plain(block.text)))
+    labelled = re.match(r"(?:final |overall )?verdict\b", vocabulary.plain(block.text))
+    bare = len(block.text) < 30 and verdict_of(block.text) and not is_empty_marker(block)
+    return block.kind == "prose" and bool(labelled or bare)
 
 
 def _verdicts(sections: list[_Section]) -> Iterator[bool]:
@@ -201,11 +207,13 @@ def _doubt(sections: list[_Section], verdicts: set[bool], approved: bool, text: 
     for section in (section for section in sections if not section.severity):
         if section.settled and any(vocabulary.STILL_OPEN.search(block.source) for block in section.blocks):
             return "An earlier finding is said to be still open, but is not listed under a severity."
-        if UNGRADED.fullmatch(section.name) and any(_is_ungraded(block, section) for block in section.blocks):
+        if not section.settled and any(_is_ungraded(block, section) for block in section.blocks):
             return "The review lists findings without a severity."
     return None
 
 
 def _is_ungraded(block: Block, section: _Section) -> bool:
+    if block.kind == "heading" and re.match(r"\[[^\]]*\.\w+:\d", block.text):
+        return True
     listed = block.kind in ("item", "row") or (block.kind == "heading" and name_of(block.text) != section.name)
-    return listed and not is_empty_marker(block)
+    return listed and bool(UNGRADED.fullmatch(section.name)) and not is_empty_marker(block)

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from ralph.review import vocabulary
 from ralph.review.blocks import LABEL_LEVEL, Block
 from ralph.review.findings import Finding, Severity
-from ralph.review.headings import find_place, first_sentence, is_place, split_heading
+from ralph.review.headings import find_place, first_sentence, is_place, split_heading, without_bold
 
 _PLACE_COLUMNS = ("file", "files", "location", "path", "where", "file line")
 _SKIPPED_COLUMNS = ("", "id", "no", "line", "lines", "severity", "priority", "level", *_PLACE_COLUMNS)
@@ -30,7 +31,7 @@ def is_empty_marker(block: Block) -> bool:
     if block.kind == "row":
         return all(vocabulary.says_none(cell) or cell.isdigit() for _, cell in block.cells)
     nested = re.search(r"\n\s*(?:[-*+]|\d+[.)]) ", block.text)
-    return block.kind != "code" and not nested and vocabulary.says_none(block.text)
+    return block.kind != "verbatim" and not nested and vocabulary.says_none(block.text)
 
 
 def _groups(blocks: Sequence[Block]) -> list[list[Block]]:
@@ -38,7 +39,7 @@ def _groups(blocks: Sequence[Block]) -> list[list[Block]]:
     groups: list[list[Block]] = []
     for index, block in enumerate(blocks):
         following = blocks[index + 1] if index + 1 < len(blocks) else None
-        if not groups and _introduces(block, following):
+        if not groups and (_is_table_header(block) or _introduces(block, following)):
             continue
         if not groups or _starts_finding(block, groups[-1][0]):
             groups.append([block])
@@ -48,8 +49,13 @@ def _groups(blocks: Sequence[Block]) -> list[list[Block]]:
 
 
 def _introduces(block: Block, following: Block | None) -> bool:
-    listed = following is not None and following.kind in ("item", "row", "heading") and not is_empty_marker(following)
-    return block.kind == "prose" and listed and not _has_lead(block)
+    if block.kind != "prose" or _has_lead(block) or not following or is_empty_marker(following):
+        return False
+    return following.kind in ("item", "heading") or _is_table_header(following)
+
+
+def _is_table_header(block: Block) -> bool:
+    return block.kind == "verbatim" and not block.text
 
 
 def _has_lead(block: Block) -> bool:
@@ -73,17 +79,33 @@ def _starts_finding(block: Block, head: Block) -> bool:
 def finding_of(head: Block, body: Sequence[Block], severity: Severity, place: str | None = None) -> Finding:
     if head.kind == "row":
         return _row(head, severity)
-    explanation = "\n\n".join(block.source for block in body)
+    explanation = _joined(body)
     lead = re.split(r"\n\s*\n|\n\s*(?:[-*+] |\d+[.)] |```)", head.text, maxsplit=1)[0]
     found, rest = split_heading(lead)
     if head.kind == "heading":
-        title = rest.replace("**", "")
+        title = without_bold(rest)
     else:
         title = first_sentence(rest)
-        if rest.replace("**", "").rstrip(".") != title or lead != head.text:
+        if without_bold(rest).rstrip(".") != title or lead != head.text:
             explanation = f"{head.text}\n\n{explanation}".strip()
     title = title or first_sentence(" ".join(explanation.split())) or found or "Untitled"
     return Finding(severity, title, explanation, found or place or find_place(f"{head.text}\n{explanation}"))
+
+
+def _joined(blocks: Sequence[Block]) -> str:
+    """A table's rows and a list's items have no blank lines between them."""
+    parts = [block.source for block in blocks[:1]]
+    for before, block in pairwise(blocks):
+        parts += ["\n" if block.kind == "row" or before.kind == block.kind == "item" else "\n\n", block.source]
+    return "".join(parts)
+
+
+def lists_findings(blocks: Sequence[Block]) -> bool:
+    """Whether these blocks are a section's findings, rather than the explanation of one."""
+    first = blocks[0] if blocks else None
+    return bool(
+        first and not _FIELD.match(first.text) and (first.kind in ("item", "heading") or is_empty_marker(first))
+    )
 
 
 def _row(row: Block, severity: Severity) -> Finding:

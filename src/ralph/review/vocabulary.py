@@ -18,7 +18,7 @@ _AROUND = (
     r"(?:(?:new|open|remaining|outstanding|unresolved|still open|severity|priority) )?(?:{})"
     r"(?: (?:severity|priority|issues?|items?|findings?|fix(?:es)?|changes?|comments?|problems?|bugs?|concerns?"
     r"|improvements?|suggestions?|notes?|found|remaining|now"
-    r"|before (?:merge|merging|release|shipping|approval))){{0,3}}"
+    r"|before \w+)){{0,3}}"
 )
 _STRICT_NAMES = {severity: re.compile(_AROUND.format(words)) for severity, words in _STRICT.items()}
 _LOOSE_NAMES = {severity: re.compile(_AROUND.format(words)) for severity, words in _LOOSE.items()}
@@ -35,10 +35,13 @@ UNGRADED = re.compile(
     r"(?:(?:new|open|remaining|other|security|additional|unresolved) )?(?:issues|findings|problems|bugs|defects"
     r"|vulnerabilities)(?: found)?|still open|unresolved|not fixed"
 )
-STILL_OPEN = re.compile(
-    r"(?i)\b(?:still (?:open|present|broken|fails|stands)|not (?:yet |fully )?(?:fixed|resolved|addressed)|unresolved"
-    r"|unfixed|partially (?:fixed|resolved|addressed)|remains open)\b"
+_OPEN = (
+    r"still (?:open|present|broken|fails|stands)|not (?:yet |fully )?(?:fixed|resolved|addressed)|remains open"
+    r"|partially (?:fixed|resolved|addressed)|unresolved(?! \w)|unfixed"
 )
+STILL_OPEN = re.compile(rf"(?im)(?:^|[^\w ]|\bis)\s{{0,3}}(?:{_OPEN})\b")
+"""As a ruling, and not as some words of a title."""
+PLACEHOLDER = re.compile(r"(?i)\.\.\.|…|todo|tbd")
 
 _THINGS = r"(?:issues?|findings?|items?|blockers?|problems?|concerns?|nitpicks?|nits?|comments?|suggestions?|changes)"
 _KINDS = r"(?:(?:new|further|other|remaining|open|blocking|critical|major|minor|must[ -]fix|should[ -]fix|or) ){0,4}"
@@ -116,7 +119,9 @@ def says_none(text: str) -> bool:
     if words.strip(" .)") in ("", "no", "0", "empty"):
         return True
     none = _NONE.match(words)
-    return bool(none and not text.lstrip().startswith("`None` ") and not RESERVATION.match(words[none.end() :]))
+    if not none or text.lstrip().startswith("`None` "):
+        return False
+    return not RESERVATION.match(words[none.end() :]) and not STILL_OPEN.search(text[:2000])
 
 
 def verdict_of(line: str, *, labelled: bool = False) -> bool | None:
