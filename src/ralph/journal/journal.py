@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from pydantic import TypeAdapter
 
+from ralph.journal import steps  # noqa: F401  (defining an event is what lets it be read)
 from ralph.journal.events import EVENTS, Event, PassEnded
 from ralph.journal.history import History
 from ralph.secrets import Secrets

@@ -9,14 +9,14 @@ from ralph.workspace.git import Git, split
 REQUEST, COMMENTS, IGNORED = "feature-request.md", "comments.md", "ignored-comments.txt"
 VIEWS = ("ralph-log.md", COMMENTS, "audit-raw.jsonl", "audit-log.md")
 NAMES = (REQUEST, IGNORED, *VIEWS)
-_ASIDE = ".ralph-"
+ASIDE = ".ralph-"
 
 
 def places(git: Git, root: Path) -> dict[str, Path]:
     """Where each file goes. One whose name the repository tracks gets a prefix."""
     tracked = {*split(git("ls-files", "-z", "--", *NAMES)), *split(git("ls-tree", "-z", "--name-only", "HEAD", *NAMES))}
     return {
-        name: root / (_ASIDE + name if name in tracked or (root / (_ASIDE + name)).exists() else name) for name in NAMES
+        name: root / (ASIDE + name if name in tracked or (root / (ASIDE + name)).exists() else name) for name in NAMES
     }
 
 
@@ -31,6 +31,6 @@ def exclude_from_git(common: Path) -> None:
     """Git has no exclude file per worktree. This one is local to the repository, unlike `.gitignore`."""
     path = make_folder(common / "info") / "exclude"
     text = path.read_bytes() if path.exists() else b""
-    missing = [line for name in (*NAMES, _ASIDE + "*") if (line := f"/{name}".encode()) not in text.split(b"\n")]
+    missing = [line for name in (*NAMES, ASIDE + "*") if (line := f"/{name}".encode()) not in text.split(b"\n")]
     if missing:
         replace_file(path, b"\n".join([text, b"# Ralph's files in its sandboxes", *missing, b""]))

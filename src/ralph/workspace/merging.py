@@ -88,6 +88,15 @@ async def sync(workspace: Workspace) -> int:
     return new
 
 
+async def why_not_clean(workspace: Workspace, clean_tree: str | None, committed: str | None = None) -> str | None:
+    """None only if the files, and the `committed` tree that is to be handed on, are those of the clean verdict."""
+    if not clean_tree:
+        return "has no clean review"
+    if clean_tree != await workspace.snapshot():
+        return "has changed since its clean review"
+    return "has uncommitted changes" if committed and committed != clean_tree else None
+
+
 async def merge(workspace: Workspace, clean_tree: str | None, checks: Sequence[Check]) -> str | None:
     """Move the base to include the work. Returns its new commit, or None if it already had it all."""
     git, sandbox = workspace.git, workspace.sandbox
@@ -95,8 +104,7 @@ async def merge(workspace: Workspace, clean_tree: str | None, checks: Sequence[C
     if not (base := await asyncio.to_thread(git.resolve, f"refs/heads/{sandbox.base}")):
         raise UsageError(f"The base {sandbox.base} is not a local branch. Merge or push {sandbox.branch} with git.")
     head, tree = await asyncio.to_thread(git.head)
-    if not clean_tree == tree == await workspace.snapshot():
-        why = "has changed since its clean review" if clean_tree else "has no clean review"
+    if why := await why_not_clean(workspace, clean_tree, tree):
         raise Stop(Outcome.CAPPED, f"{sandbox.name} {why}. Run `sandbox ralph {sandbox.name}` first.")
     if await asyncio.to_thread(git.is_ancestor, head, base):
         return None
