@@ -4,13 +4,14 @@ import difflib
 import json
 import os
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, get_origin
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
+from ralph.config.assignments import read_assignments
 from ralph.config.option import flags_of, options_of, variables_of
 from ralph.config.project import ProjectFiles
 from ralph.config.settings import Settings
@@ -21,6 +22,7 @@ from ralph.text import one_line, read_text
 FIELDS = {field.name: field for field, _ in options_of(Settings)}
 OPTIONS = {field.name: option for field, option in options_of(Settings)}
 KEYS = {key: name for name, option in OPTIONS.items() if option.stored for key in (name, *option.keys)}
+VARIABLES = {variable: name for name, option in OPTIONS.items() for variable in variables_of(name, option)}
 
 
 @dataclass(frozen=True)
@@ -45,11 +47,12 @@ class Resolved:
 def resolve(given: Settings, project: ProjectFiles, defaults: Mapping[str, object] | None = None) -> Resolved:
     """`defaults` replace the declared ones, for a kind of work that has its own."""
     chosen: dict[str, Value] = {}
-    warnings = []
-    for raw in (*_user(), *_project(project), *_environment(), *_flags(given)):
+    warnings: list[str] = []
+    for raw in (*_user(), *_project(project, warnings.append), *_environment(), *_flags(given)):
         value = Value(raw.name, _validate(raw), raw.origin, raw.from_project)
         if raw.from_project and not _project_may_set(value):
-            warnings.append(f"Ignored {raw.origin}: only a flag, a variable or {home() / 'config.toml'} can set that.")
+            origin = raw.origin.rstrip(",")
+            warnings.append(f"Ignored {origin}: only a flag, a variable or {home() / 'config.toml'} can set that.")
         else:
             chosen[raw.name] = _only_tighter(value, chosen.get(raw.name))
     values: dict[str, Any] = {**(defaults or {}), **{name: value.value for name, value in chosen.items()}}
@@ -66,7 +69,12 @@ def _only_tighter(value: Value, earlier: Value | None) -> Value:
     before: Any = earlier.value if earlier else FIELDS[value.name].default
     if value.from_project and value.name == "blocked_commands":
         return Value(value.name, before + value.value, value.origin, True)
-    if value.from_project and value.name in ("budget", "pass_budget") and earlier and before < value.value:
+    if (
+        value.from_project
+        and value.name in ("budget", "pass_budget", "goal_budget")
+        and earlier
+        and before < value.value
+    ):
         return earlier
     return value
 
@@ -89,8 +97,13 @@ def _user() -> Iterator[Value]:
         yield from _toml(read_text(path), str(path), from_project=False)
 
 
-def _project(project: ProjectFiles) -> Iterator[Value]:
-    return _toml(project.texts.get(".ralph.toml", ""), ".ralph.toml", from_project=True)
+def _project(project: ProjectFiles, warn: Callable[[str], object]) -> Iterator[Value]:
+    for file in (".ralph/config", ".ralphrc"):
+        found, skipped = read_assignments(project.texts.get(file, ""), file, VARIABLES)
+        if skipped:
+            warn(f"Ignored in {file}, which is read as data: {one_line(', '.join(skipped), 400)}.")
+        yield from (Value(VARIABLES[a.key], a.value, f"{a.key} in {file}, line {a.line},", True) for a in found)
+    yield from _toml(project.texts.get(".ralph.toml", ""), ".ralph.toml", from_project=True)
 
 
 def _toml(text: str, file: str, *, from_project: bool) -> Iterator[Value]:

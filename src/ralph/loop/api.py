@@ -29,6 +29,7 @@ from ralph.workspace import loop_files
 from ralph.workspace.bases import merge_base
 from ralph.workspace.checks import as_checks
 from ralph.workspace.detection import detect_check, require_passing_base
+from ralph.workspace.documents import with_documents
 from ralph.workspace.isolation import Isolation
 from ralph.workspace.workspace import Workspace
 
@@ -133,7 +134,7 @@ def _request(workspace: Workspace, folder: Path, given: str | None) -> str:
         return ""
     for path in (shown, kept):
         loop_files.write(path, text.encode(errors="replace") + b"\n")
-    return text
+    return with_documents(workspace.sandbox, folder, text, given=bool(given))
 
 
 async def _checks(workspace: Workspace, target: Target, history: History) -> tuple[tuple[Check, ...], bool]:

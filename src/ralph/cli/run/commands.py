@@ -9,4 +9,8 @@ COMMANDS: dict[str, Entry | Group] = {}
 
 def route(arguments: Sequence[str]) -> str | None:
     """The command that a bare `ralph …` means."""
-    return None
+    from ralph.cli.main import RALPH
+    from ralph.cli.run.routing import choose
+
+    name = choose(arguments, RALPH.entries)
+    return name if name in RALPH.entries else None
