@@ -8,7 +8,7 @@ from contextlib import suppress
 from ralph.agents.seam import describe
 from ralph.errors import RalphError, Stop, UsageError
 from ralph.journal.events import Change, Ended, Noted, Started
-from ralph.loop.driver import drive
+from ralph.loop.driver import check_decision, drive
 from ralph.loop.gate import Decision, Gate, Question
 from ralph.loop.guards import reset_circuit
 from ralph.loop.ignoring import take_users_edits
@@ -55,6 +55,8 @@ def _start(run: Run, decision: Decision | None) -> bool:
     paused = bool(ended and ended.reason == PAUSED)
     if decision and not paused:
         raise UsageError(f"{run.name} is not paused at the gate. Run it without a decision.")
+    if decision:
+        check_decision(run, decision)
     reviewers = tuple(seat.spec for seat in run.reviewers)
     request = run.work.text if isinstance(run.work, Request) else ""
     fingerprint = digest(run.work.name, request, settings.review, settings.note, run.checks, reviewers)
