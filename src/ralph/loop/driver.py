@@ -44,7 +44,7 @@ async def drive(run: Run, gate: Gate, decision: Decision | None, *, resume: bool
                 run.workspace.forget()
                 if not decision:
                     return question
-                _check(decision, question)
+                check_decision(run, decision)
                 step, decision = Command(resume=vars(decision)), None
     return None
 
@@ -74,6 +74,7 @@ def _question(run: Run) -> Question:
     )
 
 
-def _check(decision: Decision, question: Question) -> None:
-    if unknown := {*decision.ignore, *decision.unignore} - {f.id for f in question.findings + question.ignored}:
+def check_decision(run: Run, decision: Decision) -> None:
+    known = {finding.id for finding in (*run.history.open_findings, *run.history.ignored)}
+    if unknown := {*decision.ignore, *decision.unignore} - known:
         raise UsageError(f"The decision names no finding with {min(unknown)!r}. Use the `id` of one in the question.")

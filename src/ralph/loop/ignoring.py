@@ -19,7 +19,11 @@ def take_users_edits(run: Run) -> None:
 
 
 def set_ignored(run: Run, findings: Iterable[Finding]) -> None:
-    ignored = tuple({finding.id: finding for finding in findings}.values())
+    by_id: dict[str, Finding] = {}
+    for finding in findings:
+        if finding.severity.at_least(by_id.setdefault(finding.id, finding).severity):
+            by_id[finding.id] = finding
+    ignored = tuple(by_id.values())
     # The file first: after a crash between the two, it reads as the user's edit.
     loop_files.write(run.file(loop_files.IGNORED), format_ignored(ignored).encode())
     _record(run, ignored)

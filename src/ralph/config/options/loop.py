@@ -22,6 +22,9 @@ class Check:
     retries: int = 0
 
     def __post_init__(self) -> None:
+        # As it reads back from the journal, where a run looks to see whether its checks are the same.
+        object.__setattr__(self, "timeout", float(self.timeout))
+        object.__setattr__(self, "paths", (self.paths,) if isinstance(self.paths, str) else tuple(self.paths))
         if not self.command.strip():
             raise ValueError("a check needs a command")
         if self.timeout <= 0 or self.retries < 0:

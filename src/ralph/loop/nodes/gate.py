@@ -32,7 +32,6 @@ def _apply(run: Run, decision: Decision) -> None:
     history = run.history
     if decision.ignore or decision.unignore:
         kept = [finding for finding in history.ignored if finding.id not in decision.unignore]
-        # Of two findings with one id, the more severe comes last and so decides.
-        set_ignored(run, [*kept, *(f for f in reversed(history.open_findings) if f.id in decision.ignore)])
+        set_ignored(run, [*kept, *(f for f in history.open_findings if f.id in decision.ignore)])
     if decision.note and decision.note not in history.notes:
         run.record(Noted(decision.note))
