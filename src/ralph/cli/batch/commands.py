@@ -1,6 +1,7 @@
 """The table of these commands. Every command line imports it, so it imports nothing heavy."""
 
-
 from ralph.cli.dispatch import Entry, Group
 
-COMMANDS: dict[str, Entry | Group] = {}
+COMMANDS: dict[str, Entry | Group] = {
+    "report": Entry("batch.report:report", "Report on a run, as text, JSON or one HTML page."),
+}

@@ -1,0 +1,1 @@
+"""A run's journal, made into something to read."""
