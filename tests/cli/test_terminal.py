@@ -4,11 +4,11 @@ import pexpect
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.processes import JOB
+from support.project import run, write
 
 from ralph.cli.gate import parse_numbers
 from ralph.testing import CLEAN, Reply, review
-from support.processes import JOB
-from support.project import run, write
 
 FINDINGS = review(["[app.py:1] It is [bold]wrong\x1b]0;owned\x07"], ["[app.py:2] It is slow"], ["Naming", "Spacing"])
 

@@ -4,11 +4,11 @@ import os
 import time
 
 import pytest
+from support.processes import peak_memory, running_in, start
+from support.project import run, write
 
 from ralph import events
 from ralph.testing import CLEAN, Call, Fault, Reply
-from support.processes import peak_memory, running_in, start
-from support.project import run, write
 
 NOW = {"retry-after": "0"}
 PASSING = {

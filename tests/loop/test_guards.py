@@ -2,12 +2,12 @@ import itertools
 import time
 
 import pytest
+from support.project import run, write
 
 import ralph
 from ralph import events
 from ralph.journal.ledger import Ledger
 from ralph.testing import CLEAN, Call, Reply, review
-from support.project import run, write
 
 
 def always_changing():

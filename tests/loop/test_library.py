@@ -3,10 +3,10 @@ import subprocess
 import sys
 
 import pytest
+from support.project import write
 
 import ralph
 from ralph.testing import CLEAN, review
-from support.project import write
 
 
 def test_own_agent_gate_and_listener(project):

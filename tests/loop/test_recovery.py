@@ -6,12 +6,12 @@ import signal
 
 import psutil
 import pytest
+from support.processes import running_in, start, wait_for
+from support.project import run, write
 
 import ralph
 from ralph import events, storage
 from ralph.testing import CLEAN, Call, review
-from support.processes import running_in, start, wait_for
-from support.project import run, write
 
 SLOW = run("echo ran >> count; trap '' TERM; setsid sleep 600 & sleep 600")
 

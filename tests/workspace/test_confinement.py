@@ -6,11 +6,11 @@ import socket
 from pathlib import Path
 
 import pytest
+from support.processes import confined
+from support.project import run, write
 
 import ralph
 from ralph.testing import CLEAN, Call
-from support.processes import confined
-from support.project import run, write
 
 pytestmark = confined
 KEY = "sk-ant-" + "a7Qm2Xz9Lp4Rt8Vb1Nc6Hd3Jf5Kg0Wy" * 2
@@ -180,7 +180,7 @@ def test_ordinary_python_work(home, attempt):
         ("python3", "python3 -m venv .venv && .venv/bin/pip list"),
         (
             "npm",
-            """mkdir dep && cd dep && npm init -y && npm pack && cd .. && npm init -y && npm install --offline ./dep/*.tgz""",
+            """mkdir d && (cd d && npm init -y && npm pack) && npm init -y && npm install --offline ./d/*.tgz""",
         ),
         ("cargo", "cargo init --vcs none --name app && echo /target > .gitignore && cargo build --offline"),
     ],

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
+from typing import Literal
 from uuid import uuid4
 
 from ralph import storage
@@ -42,6 +43,8 @@ class Pass:
     """Takes the document that the agent may have written instead of an answer."""
     stay_warm: bool = False
     """Continue the conversation however large it is."""
+    access: Literal["write", "read", "none"] = "write"
+    """A reviewer only ever reads."""
 
 
 async def run_pass(run: Run, work: Pass) -> PassEnded:
@@ -98,7 +101,7 @@ async def _attempt(run: Run, work: Pass, watch: PassWatch) -> Answer:
         words.message,
         conversation,
         words.followup,
-        access="read" if seat.role == "reviewer" else "write",
+        access="read" if seat.role == "reviewer" else work.access,
         delegates=seat.role == "developer" and run.settings.agents,
         instructions=seat.instructions,
     )

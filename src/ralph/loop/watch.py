@@ -81,6 +81,7 @@ class PassWatch:
             passes, tokens = ledger.used()
             reason = f"The hourly limit is reached, at {count(passes, 'pass')} and {count(tokens, 'token')}."
             await self.wait(reason, until - time.time())
+            self._run.workspace.forget()
 
 
 def _spent(usage: Usage, budget: float | None) -> bool:

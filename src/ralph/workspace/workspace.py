@@ -15,7 +15,7 @@ from ralph.errors import UsageError
 from ralph.journal.events import Change
 from ralph.secrets import Secrets
 from ralph.text import digest, one_line
-from ralph.workspace import diffs, loop_files
+from ralph.workspace import diffs, documents, loop_files
 from ralph.workspace.confinement import Confined, unavailable
 from ralph.workspace.git import Git, GitError, split
 from ralph.workspace.isolation import Box, Isolation, Unconfined
@@ -92,7 +92,7 @@ class Workspace:
         common = self.repository.common
         paths = [self.root / name for name in RULES]
         if self.sandbox:
-            paths = [self.files[loop_files.REQUEST], self.files[loop_files.IGNORED]]
+            paths = [self.files[loop_files.REQUEST], self.files[loop_files.IGNORED], *documents.protected(self.sandbox)]
         if self.git.directory != common:
             paths.append(self.root / ".git")
         if common.is_relative_to(self.root) or isinstance(self.isolation, Unconfined):

@@ -51,7 +51,6 @@ class SetupOptions:
 class LoopOptions:
     max_iterations: int = option(5, "Iterations for this command.", flags=("--max-iterations", "-n"), minimum=1)
     review: bool = option(False, "Start with the reviewer.", stored=False)
-    reviews: Literal["off", "end", "each"] = option("each", "When a list of tasks is reviewed.", flags=())
     fail_on: Literal["must", "should", "nit"] = option("should", "The least severe finding that blocks.")
     note: str | None = option(None, "A note for the developer's next pass, such as an answer.", stored=False)
     headless: bool = option(False, "Never ask. This is the default without a terminal.")
