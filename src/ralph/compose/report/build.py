@@ -7,18 +7,11 @@ from dataclasses import dataclass, field
 from ralph.compose.report.lives import Life, Lives, Round
 from ralph.compose.report.timeline import Span, Timeline
 from ralph.compose.report.totals import Totals
+from ralph.compose.report.verdict import Verdict, Verdicts
 from ralph.journal import events as e
 from ralph.journal.audit import subject
 from ralph.review.findings import Severity
 from ralph.text import one_line
-
-
-@dataclass(frozen=True)
-class Verdict:
-    state: str = "interrupted"
-    """An outcome's label, `running`, or `changed` if the files are no longer those that were found clean."""
-    reason: str = "The last command was killed. Nothing is lost: run it again."
-    next: str = ""
 
 
 @dataclass(frozen=True)
@@ -46,6 +39,7 @@ class Report:
     """The last task's text."""
     developer: str = ""
     reviewers: tuple[str, ...] = ()
+    fail_on: str = "should"
     iterations: int = 0
     total: Totals = field(default_factory=Totals)
     by_role: dict[str, Totals] = field(default_factory=lambda: defaultdict(Totals))
@@ -64,28 +58,36 @@ class Report:
         return next(iter(self.tasks.values())) if len(self.tasks) == 1 else ""
 
     @property
+    def blocking(self) -> list[Life]:
+        return [life for life in self.findings if life.stands and life.finding.severity.at_least(self.fail_on)]
+
+    @property
     def checks(self) -> list[Span]:
         return [span for span in self.timeline if span.kind == "check"]
 
 
 def build_report(name: str, events: Iterable[e.Event]) -> Report:
     """From the events alone, so without diffs and without looking at whether the verdict still holds."""
-    report, timeline, lives = Report(name), Timeline(), Lives()
+    report, timeline, lives, verdicts = Report(name), Timeline(), Lives(), Verdicts()
     for event in events:
-        report.total.seconds += timeline.apply(event)
+        step, passed = timeline.step, timeline.apply(event)
+        for part in (report.total, *([report.by_step[step]] if step else [])):
+            part.seconds += passed
+            part.apply(event)
         lives.apply(event)
+        verdicts.apply(event)
         _count(report, event)
         _note(report, event, timeline)
     for span in timeline.spans:
         if span.kind == "pass":
             report.by_role[span.role].seconds += span.seconds
+    report.verdict = verdicts.latest
     report.timeline, report.iterations, report.rounds = timeline.spans, timeline.iteration, lives.rounds
     report.findings = sorted(lives.all, key=lambda life: (not life.stands, list(Severity).index(life.finding.severity)))
     return report
 
 
 def _count(report: Report, event: e.Event) -> None:
-    report.total.apply(event)
     if isinstance(event, e.ModelCalled | e.ToolCalled | e.PassEnded):
         report.by_role[event.role].apply(event)
     if isinstance(event, e.ModelCalled):
@@ -103,10 +105,8 @@ def _note(report: Report, event: e.Event, timeline: Timeline) -> None:
                 )
             )
         case e.Started():
-            report.verdict, report.developer, report.reviewers = Verdict(), event.developer, event.reviewers
+            report.developer, report.reviewers, report.fail_on = event.developer, event.reviewers, event.fail_on
         case e.TaskStarted():
             report.tasks[event.id], report.request = event.title, event.text
         case e.Notice(lasting=True) if event.text not in report.notices:
             report.notices.append(event.text)
-        case e.Ended():
-            report.verdict = Verdict(event.outcome.label, event.reason, event.next)

@@ -16,7 +16,7 @@ from ralph.text import clip, count, dollars, duration, printable
 
 _FOLDER = Path(__file__).with_name("templates")
 _TONES = {
-    "good": ("clean", "fixed", "passed", "withdrawn"),
+    "good": ("clean", "complete", "fixed", "passed", "withdrawn"),
     "bad": ("open", "failed", "void", "agent failed", "bug", "usage", "guard"),
     "quiet": ("ignored", "skipped", "waited", "waiting", "running", "finished", "reviewed"),
 }
@@ -50,6 +50,7 @@ def _templates() -> Environment:
     )
     templates.filters.update(clip=clip, counted=count, dollars=dollars, seconds=_seconds, cache_share=cache_share)
     templates.filters.update(code=_with_code, tone=_tone, when=_when, number="{:,}".format, percent="{:.0%}".format)
+    templates.filters.update(cost=lambda cost: "unknown" if cost is None else f"${cost:,.4f}")
     style, script = ((_FOLDER / name).read_text(encoding="utf-8") for name in ("page.css", "page.js"))
     # The page's policy lets only this script run, so a slip in escaping would still be harmless.
     allowed = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from ralph.compose.report.build import Report, Verdict, build_report
+from ralph.compose.report.build import Report, build_report
 from ralph.compose.report.patches import attach_patches
+from ralph.compose.report.verdict import Verdict
 from ralph.errors import UsageError
 from ralph.journal import events as e
 from ralph.journal import journal

@@ -5,6 +5,7 @@ from typing import Literal
 
 from ralph.journal import events as e
 from ralph.journal.log import diffstat
+from ralph.journal.steps import CompositionEnded, CompositionStarted, StepBegan, StepEnded
 from ralph.text import one_line
 
 
@@ -31,15 +32,17 @@ class Timeline:
         self.spans: list[Span] = []
         self.now = 0.0
         self.iteration = 0
+        self.step = ""
         self._last: float | None = None
         self._open: dict[str, Span] = {}
         self._wait: Span | None = None
 
     def apply(self, event: e.Event) -> float:
         """Returns the seconds that the run took since the event before."""
-        passed = 0.0 if self._last is None or isinstance(event, e.Started) else max(event.ts - self._last, 0.0)
+        begins = isinstance(event, e.Started | CompositionStarted | StepBegan)
+        passed = 0.0 if self._last is None or begins else max(event.ts - self._last, 0.0)
         self.now += passed
-        self._last = None if isinstance(event, e.Ended) else event.ts
+        self._last = None if isinstance(event, e.Ended | CompositionEnded) else event.ts
         if self._wait:
             # A wait that was interrupted did not last as long as it was meant to.
             self._wait.seconds, self._wait = min(self._wait.seconds, passed), None
@@ -48,6 +51,10 @@ class Timeline:
 
     def _note(self, event: e.Event) -> None:
         match event:
+            case StepBegan():
+                self.step = event.name
+            case StepEnded() | CompositionStarted() | CompositionEnded():
+                self.step = ""
             case e.IterationStarted():
                 self.iteration = event.iteration
             case e.PassStarted() if event.id not in self._open:
