@@ -43,11 +43,16 @@ def measure(harness, task, *, batches=False, seconds=SHORT, delay=0.0):
         where.commit(task.files)
         if claude := installed_claude():
             (where.folder / "bin/claude").symlink_to(claude)
-        is_ralph, base, clock = harness.startswith("ralph"), where.git("rev-parse", "--short", "HEAD"), Clock()
+        is_ralph, base, clock = (
+            harness.startswith("ralph"),
+            where.git("rev-parse", "--short", "HEAD"),
+            Clock(where.folder / "clock"),
+        )
         root = where.folder / "project-sandboxes/x" if is_ralph else where.project
         simulation = Simulation(task, root, base, batches=batches, seconds=seconds, clock=clock)
         with ScriptedModel(simulation, simulation, delay=delay, cache=PromptCache(clock)) as model:
             env = {**model.env, **QUIET, "REQUEST": task.request, "CHECK": tasks.CHECK, "BASE": base, "MODEL": MODEL}
+            env |= clock.env if seconds == LONG else {}
             ran = where.run([*HARNESSES[harness], *(["--context", task.request] if is_ralph else [])], env, memory=True)
         if ran.status or simulation.errors or not simulation.finished:
             sys.exit(f"{harness} did not finish {task.name}: {simulation.errors}\n{ran.output}")
@@ -73,7 +78,12 @@ def times(harnesses):
     for harness in harnesses:
         instant = [measure(harness, task) for _ in range(5)]
         slow = measure(harness, task, delay=2)
-        yield harness, f"{median(c.seconds for c in instant):.2f} s", f"{slow.seconds:.1f} s", f"{slow.megabytes:.0f} MB"
+        yield (
+            harness,
+            f"{median(c.seconds for c in instant):.2f} s",
+            f"{slow.seconds:.1f} s",
+            f"{slow.megabytes:.0f} MB",
+        )
 
 
 def main(chosen=tasks.TUNED | tasks.HELD_OUT):
@@ -85,7 +95,9 @@ def main(chosen=tasks.TUNED | tasks.HELD_OUT):
     table(f"Built-in agent / {peer}, calls batched", header, costs("ralph", peer, chosen, batches=True))
     if peer:
         table("--agent claude / claude, one call a reply", header, costs("ralph --agent claude", "claude", chosen))
-    table("Wall time", ["Harness", "Instant model", "2 s a reply", "Peak memory"], times(HARNESSES if peer else ["ralph"]))
+    table(
+        "Wall time", ["Harness", "Instant model", "2 s a reply", "Peak memory"], times(HARNESSES if peer else ["ralph"])
+    )
 
 
 if __name__ == "__main__":

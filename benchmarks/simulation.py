@@ -7,6 +7,7 @@ its edits, a run of the tests. The reviewer needs the diff, that code, and the r
 import json
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
 from benchmarks.tasks import CHECK
 from ralph.testing import CLEAN, Call, Reply
@@ -30,9 +31,26 @@ None.
 
 @dataclass
 class Clock:
-    """Real time, plus what the replies so far would have taken."""
+    """Real time, plus what the replies so far would have taken. Python processes with `env` see the same time."""
 
+    folder: Path
     ahead: float = 0
+
+    def __post_init__(self):
+        self.folder.mkdir()
+        self.advance(0)
+        offset = f"float(os.readlink({str(self.folder / 'ahead')!r}))"
+        shift = f"import os, time\nreal = time.time\ntime.time = lambda: real() + {offset}\n"
+        (self.folder / "sitecustomize.py").write_text(shift)
+
+    @property
+    def env(self):
+        return {"PYTHONPATH": str(self.folder)}
+
+    def advance(self, seconds):
+        self.ahead += seconds
+        (self.folder / "next").symlink_to(str(self.ahead))
+        (self.folder / "next").replace(self.folder / "ahead")
 
     def __call__(self):
         return time.time() + self.ahead
@@ -77,7 +95,7 @@ class Simulation:
     def __call__(self, request):
         last = request.messages[-1]["content"]
         self.errors += [json.dumps(block) for block in last if isinstance(block, dict) and block.get("is_error")]
-        self.clock.ahead += self.seconds
+        self.clock.advance(self.seconds)
         return self._replies.send(Tools(request, self.root))
 
     def _whole_task(self):
@@ -98,7 +116,11 @@ class Simulation:
     def _develop(self, tools, round, touched):
         # It has to look for a file that nothing has named, and for a function in a file that it will not read whole.
         lost = [s for s in touched if s is not self.task.tests and not tools.sees(s)]
-        lost = [s for s in lost if s.path not in tools.request.text or (not s.whole and f"{s.path}:" not in tools.request.text)]
+        lost = [
+            s
+            for s in lost
+            if s.path not in tools.request.text or (not s.whole and f"{s.path}:" not in tools.request.text)
+        ]
         tools = yield from self._call(tools, [tools.run(f"git grep -n 'def {source.symbol}'") for source in lost])
         tools = yield from self._call(tools, [tools.read(source) for source in touched if not tools.sees(source)])
         acts, summary = [*(tools.edit(source, round) for source in touched), tools.run(CHECK)], f"Add rule set {round}"

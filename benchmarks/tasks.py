@@ -22,11 +22,17 @@ class Source:
     def markers(self):
         """Lines that show that the needed part is in a context."""
         name = self.path.rpartition("/")[2]
-        return [f"Start of {name}", f"End of {name}"] if self.whole else [f"Total for {self.symbol}.", f"{self.symbol} ends"]
+        return (
+            [f"Start of {name}", f"End of {name}"]
+            if self.whole
+            else [f"Total for {self.symbol}.", f"{self.symbol} ends"]
+        )
 
     def edit(self, round):
         old = f"    # {self.symbol} step {round}\n"
-        added = "".join(f"    total = max(total, {-round * 100 - n})  # rule {round}.{n} of {self.symbol}\n" for n in range(8))
+        added = "".join(
+            f"    total = max(total, {-round * 100 - n})  # rule {round}.{n} of {self.symbol}\n" for n in range(8)
+        )
         return old, old + added
 
 
@@ -60,7 +66,9 @@ def make(name, *, sizes, others, rounds, named=True, whole=True):
     chance = random.Random(name)
     sources = [_source(f"shop/{NOUNS[n]}s.py", size, chance, whole) for n, size in enumerate(sizes)]
     tests = _source(f"tests/test_{NOUNS[0]}s.py", 2, chance)
-    case = f"\nimport unittest\n\nimport shop.{NOUNS[0]}s\n\n\nclass Case(unittest.TestCase):\n    def test_empty(self):\n"
+    case = (
+        f"\nimport unittest\n\nimport shop.{NOUNS[0]}s\n\n\nclass Case(unittest.TestCase):\n    def test_empty(self):\n"
+    )
     case += f"        self.assertEqual(shop.{NOUNS[0]}s.{sources[0].symbol}([]), 0)\n"
     files = {f"shop/{NOUNS[n % 12]}/{chance.choice(NOUNS)}_{n}.py": _function(f"f{n}", chance) for n in range(others)}
     files |= {source.path: source.text for source in sources} | {tests.path: tests.text + case}

@@ -28,6 +28,8 @@ class Brief:
     """Work as a lead, through sub-agents."""
     instructions: str = ""
     """The project's AGENTS.md or CLAUDE.md. `system` holds it already; this is for sub-agents."""
+    long_waits: bool = False
+    """This conversation is likely to be left for minutes between passes, which matters to a prompt cache."""
 
 
 @dataclass(frozen=True)

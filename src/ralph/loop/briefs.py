@@ -1,21 +1,13 @@
 """What the developer and the reviewer are told. A fact in the brief saves the model call that would fetch it."""
 
 import asyncio
-import re
-from collections.abc import Sequence
-from pathlib import Path
 
 from ralph.journal.history import Thread
+from ralph.loop.excerpts import excerpts, layout
 from ralph.loop.passes import Words
 from ralph.loop.run import Run, Seat
 from ralph.workspace import diffs
-from ralph.workspace.files import read_inside
-from ralph.workspace.git import split
-from ralph.workspace.listing import outline
 from ralph.workspace.weakening import weakened_tests
-
-_OUTLINE_CHARACTERS = 1500
-_NAMED_FILE_BYTES, _NAMED_FILES_BYTES = 24_000, 48_000
 
 
 async def developer_words(run: Run, thread: Thread | None) -> Words:
@@ -25,7 +17,6 @@ async def developer_words(run: Run, thread: Thread | None) -> Words:
 
 def _developer_words(run: Run, thread: Thread | None, base: str, tree: str) -> Words:
     history, git, render = run.history, run.workspace.git, run.prompts.render
-    paths = split(git("ls-tree", "-r", "-z", "--name-only", tree))
     feedback = {
         "failures": history.checked.failures if history.checked else [],
         "sent_back": history.sent_back,
@@ -33,12 +24,12 @@ def _developer_words(run: Run, thread: Thread | None, base: str, tree: str) -> W
         "fail_on": run.settings.fail_on,
         "ignored": history.ignored,
     }
-    mentions = "\n".join([run.task.text, *(finding.path or "" for finding in history.open_findings)])
+    in_question = [finding.path for finding in history.open_findings if finding.path]
     message = render(
         "briefs/develop",
         task=run.task.text,
-        outline=outline(paths, _OUTLINE_CHARACTERS),
-        files=named_files(mentions, paths, run.workspace.root),
+        outline=layout(git, base).outline,
+        files=excerpts(git, base, run.task.text, in_question),
         checks=run.checks,
         diff=diffs.diff(git, base, tree),
         notes=history.task_notes,
@@ -57,24 +48,6 @@ def _developer_words(run: Run, thread: Thread | None, base: str, tree: str) -> W
     )
     prompt = "developer" if run.settings.agents else "developer_single"
     return Words(render(prompt, instructions=run.developer.instructions), message, followup)
-
-
-def named_files(text: str, paths: Sequence[str], root: Path) -> dict[str, str]:
-    """The small files that `text` names, by their path or by a file name that only one has."""
-    words = dict.fromkeys(word.removeprefix("./").rstrip(".") for word in re.findall(r"[\w./@+-]{3,300}", text))
-    words = {word: None for word in words if "." in word or "/" in word or word.endswith("file")}
-    by_name: dict[str, list[str]] = {word.rpartition("/")[2]: [] for word in words}
-    for path in paths:
-        if (same := by_name.get(path.rpartition("/")[2])) is not None:
-            same.append(path)
-    files, room = {}, _NAMED_FILES_BYTES
-    for word in words:
-        candidates = by_name[word.rpartition("/")[2]]
-        found = [word] if word in candidates else [path for path in candidates if path.endswith("/" + word)]
-        data = read_inside(root, found[0], _NAMED_FILE_BYTES + 1) if len(found) == 1 and found[0] not in files else None
-        if data and len(data) <= min(room, _NAMED_FILE_BYTES) and b"\0" not in data:
-            files[found[0]], room = data.decode("utf-8-sig", "replace").replace("\r\n", "\n"), room - len(data)
-    return files
 
 
 async def reviewer_words(run: Run, seat: Seat, base: str, tree: str, thread: Thread | None) -> Words:

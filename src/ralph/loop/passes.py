@@ -20,6 +20,7 @@ from ralph.text import digest, duration
 from ralph.work.promises import promises
 
 _UNKNOWN_RESET_SECONDS = 900
+_LONG_WAIT_SECONDS = 240
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,7 @@ async def _attempt(run: Run, work: Pass, watch: PassWatch) -> Answer:
         access="read" if seat.role == "reviewer" else work.access,
         delegates=seat.role == "developer" and run.settings.agents,
         instructions=seat.instructions,
+        long_waits=seat.role == "reviewer" and _since_last_review(run) > _LONG_WAIT_SECONDS,
     )
     head, _ = await asyncio.to_thread(workspace.git.head)
     run.record(
@@ -136,6 +138,12 @@ async def _conversation(run: Run, work: Pass, tree: str) -> tuple[str, Thread | 
         if small and known:
             return thread.conversation, thread
     return f"{line}-{digest(work.id)}", None
+
+
+def _since_last_review(run: Run) -> float:
+    """How long this round took to reach the reviewer, which is the best guess at the next."""
+    marks = (run.history.started, run.history.task, run.history.review)
+    return time.time() - max((event.ts for event in marks if event), default=time.time())
 
 
 def _identity(run: Run) -> str:

@@ -20,6 +20,9 @@ def violation(body: Block) -> str | None:
         return "messages: all messages must have non-empty content"
     if sum("cache_control" in part for part in (body, *parts(body))) > 4:
         return "A maximum of 4 blocks with cache_control may be provided."
+    lasting = [part["cache_control"].get("ttl") == "1h" for part in parts(body) if part.get("cache_control")]
+    if lasting != sorted(lasting, reverse=True):
+        return "A cache_control block with ttl '1h' must not come after one with ttl '5m'."
     for part in parts(body):
         if part.get("type") == "text" and not part["text"].strip():
             return "messages: text content blocks must be non-empty"

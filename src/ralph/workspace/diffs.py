@@ -39,14 +39,15 @@ def changes(git: Git, old: str, new: str) -> tuple[Change, ...]:
 
 
 def diff(git: Git, old: str, new: str, *, whole_files: bool = False) -> Diff:
-    """As much of the change as fits in one message. With `whole_files`, small ones come with all their lines."""
+    """As much of the change as fits in one message. With `whole_files`, it shows whole files, or else functions."""
     changed = changes(git, old, new)
     if not changed:
         return Diff(old, new, (), "")
     if whole_files and (text := _patch(git, old, new, _WHOLE_FILES_BYTES, "--unified=100000")):
         return Diff(old, new, changed, text, whole_files=True)
-    context = "--unified=12" if whole_files else "--unified=3"
-    if text := _patch(git, old, new, INLINE_BYTES, context):
+    if whole_files and (text := _patch(git, old, new, _WHOLE_FILES_BYTES, "--function-context")):
+        return Diff(old, new, changed, text)
+    if text := _patch(git, old, new, INLINE_BYTES, "--unified=3"):
         return Diff(old, new, changed, text)
     patches, room = {}, INLINE_BYTES
     for change in sorted(changed, key=lambda change: change.added + change.removed)[:200]:
