@@ -51,7 +51,8 @@ class Task:
 def _function(name, chance):
     sums = "".join(f"    total += sum(row.get({chance.choice(NOUNS)!r}, {n}) for row in rows)\n" for n in range(6))
     steps = "".join(f"    # {name} step {round}\n" for round in range(1, 6))
-    return f'\n\ndef {name}(rows):\n    """Total for {name}."""\n    total = 0\n{sums}{steps}{sums}    return total  # {name} ends\n'
+    head = f'\n\ndef {name}(rows):\n    """Total for {name}."""\n    total = 0\n'
+    return f"{head}{sums}{steps}{sums}    return total  # {name} ends\n"
 
 
 def _source(path, kilobytes, chance, whole=True):

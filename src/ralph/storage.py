@@ -26,6 +26,8 @@ def home() -> Path:
 
 
 def make_folder(path: Path) -> Path:
+    if path.is_dir():
+        return path
     if path.is_relative_to(home()):
         home().mkdir(mode=0o700, parents=True, exist_ok=True)
     path.mkdir(parents=True, exist_ok=True)

@@ -1,8 +1,8 @@
 """Where a conversation is marked for Anthropic's prompt cache, and for how long.
 
-A role waits while the other works, often for longer than the cache's five minutes, and would then pay to write all of its
-context again. Keeping a prefix for an hour costs 2 times the input price instead of 1.25, but only on the tokens that are
-not cached yet. So the hour is asked for on a turn that adds little to much.
+A role waits while the other works, often for longer than the cache's five minutes, and would then pay to write all of
+its context again. Keeping a prefix for an hour costs 2 times the input price instead of 1.25, but only on the tokens
+that are not cached yet. So the hour is asked for on a turn that adds little to much.
 """
 
 from collections.abc import Sequence

@@ -12,7 +12,7 @@ from langgraph.types import Command
 from langsmith import tracing_context
 
 from ralph.errors import UsageError
-from ralph.loop.gate import Decision, Gate, Question
+from ralph.loop.gate import Decision, Gate, Headless, Question
 from ralph.loop.graph import build
 from ralph.loop.run import Run
 from ralph.workspace import diffs
@@ -41,7 +41,8 @@ async def drive(run: Run, gate: Gate, decision: Decision | None, *, resume: bool
             while "__interrupt__" in await graph.ainvoke(step, _CONFIG, context=run, durability="sync"):
                 question = _question(run)
                 decision = decision or await gate.decide(question)
-                run.workspace.forget()
+                if not isinstance(gate, Headless):
+                    run.workspace.forget()
                 if not decision:
                     return question
                 check_decision(run, decision)

@@ -24,7 +24,7 @@ class Layout:
     """The paths that have each file name."""
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=64)
 def layout(git: Git, revision: str) -> Layout:
     paths = split(git("ls-tree", "-r", "-z", "--name-only", revision))
     by_name: dict[str, list[str]] = {}
@@ -88,7 +88,7 @@ def _named(request: str, by_name: Mapping[str, Sequence[str]]) -> Iterator[str]:
             yield found[0]
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=64)
 def _definitions(git: Git, revision: str, request: str) -> dict[str, list[str]]:
     """By file, the identifiers in `request` that only one file defines. Searched once for each task."""
     symbols = list(dict.fromkeys(quoted or bare for quoted, bare in _IDENTIFIER.findall(request)))[:_SYMBOLS]

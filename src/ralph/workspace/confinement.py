@@ -54,7 +54,8 @@ class Confined:
             raise unavailable(_NOT_INSTALLED)
 
     async def launch(self, command: Command, box: Box) -> Launch:
-        if exposed := next((path for path in self._hidden if path.is_relative_to(box.root) and path.exists()), None):
+        inside = f"{box.root}/"
+        if exposed := next((path for path in self._hidden if f"{path}/".startswith(inside)), None):
             raise UsageError(f"The work tree holds {exposed}, which cannot be hidden there. Move one of them.")
         rules = {
             "extension": str(self._extension),
@@ -65,15 +66,14 @@ class Confined:
         return Launch(command.argv, {**box.environment(), **command.env}, rules)
 
     @cached_property
-    def _hidden(self) -> set[Path]:
-        allowed = set(_real(self._options.allow_read))
-        return {path for path in _real([*policy.hidden_paths(), *self._options.hide]) if path not in allowed}
+    def _hidden(self) -> set[str]:
+        named = filter(os.path.exists, map(os.path.expanduser, [*policy.hidden_paths(), *self._options.hide]))
+        return set(map(str, set(_real(named)).difference(_real(self._options.allow_read))))
 
     @cached_property
     def _readable(self) -> list[str]:
-        hidden = {str(path) for path in self._hidden if path.exists()}
-        ancestors = {str(parent) for path in hidden for parent in Path(path).parents}
-        return [*_all_but("/", hidden, ancestors), *map(str, _real(self._options.allow_read))]
+        ancestors = {str(parent) for path in self._hidden for parent in Path(path).parents}
+        return [*_all_but("/", self._hidden, ancestors), *map(str, _real(self._options.allow_read))]
 
     @cached_property
     def _writable(self) -> list[str]:

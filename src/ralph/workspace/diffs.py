@@ -24,7 +24,7 @@ class Diff:
     whole_files: bool = False
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=256)
 def changes(git: Git, old: str, new: str) -> tuple[Change, ...]:
     """`old` and `new` are object ids."""
     if old == new:
