@@ -1,0 +1,96 @@
+"""One command on a composition: from its `CompositionStarted` to its `CompositionEnded`, whatever happens between."""
+
+import asyncio
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from ralph.compose.definition import Composition
+from ralph.compose.result import Composed
+from ralph.compose.sequence import Sequence
+from ralph.compose.sessions import Session
+from ralph.compose.sitting import Sitting
+from ralph.config.settings import Settings
+from ralph.errors import RalphError, Stop
+from ralph.journal.steps import CompositionEnded, CompositionStarted, StepReopened
+from ralph.outcome import Outcome
+from ralph.secrets import Secrets
+from ralph.text import digest
+
+
+@dataclass
+class Command:
+    composition: Composition
+    settings: Mapping[str, Settings]
+    sitting: Sitting
+    session: Session
+
+    async def run(self, request: str | None, *, repeat: bool) -> Composed:
+        await self._start(request, repeat=repeat)
+        again = self.sitting.template.again or ""
+        try:
+            said = await self._sequence.run()
+            ended = CompositionEnded(Outcome.CLEAN, said, self._afterwards())
+        except (asyncio.CancelledError, KeyboardInterrupt):
+            self._end(CompositionEnded(Outcome.INTERRUPTED, "Nothing is lost.", again))
+            raise
+        except RalphError as error:
+            flags = error.flags if isinstance(error, Stop) else ""
+            ended = CompositionEnded(error.outcome, str(error), f"{again} {flags}".strip())
+        return self._end(ended)
+
+    @property
+    def _sequence(self) -> Sequence:
+        return Sequence(self.composition.steps, self.settings, self.sitting, self._save)
+
+    async def _start(self, request: str | None, *, repeat: bool) -> None:
+        steps, session, position = self.composition.steps, self.session, self.sitting.position
+        key = digest(session.composition, session.request, session.role, *(s.idea for s in steps if s.idea))
+        names, earlier = tuple(step.name for step in steps), Session.load(self.sitting.folder)
+        # The same request again must not undo the user's edits to feature-request.md.
+        new_request = request if not earlier or earlier.request != session.request else None
+        changed = bool(new_request and earlier)
+        afresh = changed or (repeat and all(position.is_over(name, key) for name in names))
+        async with self.sitting.open(self.settings[names[0]], new_request) as run:
+            run.record(CompositionStarted(session.composition, run.name, names, key, afresh))
+            # It is looked at anew by every command, which may bring --pr or new commits.
+            if steps[-1].type == "pull-request" and position.state(names[-1]) != "to do":
+                run.record(StepReopened(names[-1]))
+            self._save()
+
+    def _save(self, **changes: object) -> None:
+        published = self.sitting.position.published
+        standing = {"steps": self._sequence.states, "pull_request": published and published.url}
+        self.session = self.session.saved(self.sitting.folder, **standing, **changes)
+
+    def _afterwards(self) -> str:
+        sitting, name = self.sitting, self.sitting.template.name
+        if not sitting.clean:
+            return f"sandbox ralph {name}"
+        if not sitting.target.sandbox:
+            return "git log"
+        return f"sandbox clean {name} --keep-branch" if sitting.position.published else f"sandbox merge {name}"
+
+    def _end(self, ended: CompositionEnded) -> Composed:
+        sitting, sandbox = self.sitting, self.sitting.target.sandbox
+        # Another command may have taken the sandbox, which is then the reason for this ending.
+        with suppress(RalphError):
+            sitting.record(ended)
+        labels = {Outcome.CLEAN: "complete", Outcome.STOPPED: "paused"}
+        self._save(state=labels.get(ended.outcome, ended.outcome.label), reason=Secrets().redact(ended.reason))
+        return Composed(
+            ended.outcome,
+            self.session.reason,
+            ended.next,
+            self.session.name,
+            self.composition.name,
+            sitting.root,
+            sandbox.branch if sandbox else sitting.target.repository.git.branch(),
+            self.session.steps,
+            sitting.clean and ended.outcome is Outcome.CLEAN,
+            sitting.usage,
+            sitting.model_calls,
+            sitting.position.published is not None,
+            self.session.pull_request,
+            sitting.last_loop,
+        )

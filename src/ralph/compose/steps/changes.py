@@ -1,0 +1,34 @@
+"""What becomes of the files that a step changed."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from ralph.journal.events import CheckResult, Committed, Notice
+from ralph.loop.run import Run
+from ralph.text import one_line
+from ralph.workspace.commits import Before, commit_work
+from ralph.workspace.merging import require_settled
+
+
+async def commit(run: Run, message: str, before: Before) -> CheckResult | None:
+    """Returns the rejection, if there is one. In a checkout, the user's uncommitted changes stay so."""
+    workspace = run.workspace
+    await asyncio.to_thread(require_settled, workspace)
+    done = await commit_work(workspace, message, None if workspace.sandbox else before)
+    if not done.rejection and (done.head != before.head or run.history.uncommitted_since):
+        changes = await workspace.changes(before.head, done.head)
+        run.record(Committed(run.history.iteration, done.head, done.tree, tuple(changes)))
+    return done.rejection
+
+
+@asynccontextmanager
+async def undone(run: Run, role: str) -> AsyncIterator[None]:
+    """For a role that only reads. In a checkout a change may be the user's, so there it stays."""
+    workspace, tree = run.workspace, await run.workspace.current()
+    try:
+        yield
+    finally:
+        if workspace.sandbox and (written := await workspace.changes(tree, await workspace.snapshot())):
+            ref, names = await workspace.restore(tree), one_line(", ".join(change.path for change in written))
+            run.record(Notice(f"Undid what was written while the {role} worked: {names}. It is kept in {ref}."))
