@@ -1,6 +1,7 @@
 """What tokens cost, from the table that ships in genai-prices. Nothing is fetched."""
 
 from dataclasses import replace
+from functools import cache
 
 from ralph.config.settings import Settings
 from ralph.errors import UsageError
@@ -22,6 +23,16 @@ def priced(usage: Usage, model: str, provider: str | None, *, hour_writes: int =
         return replace(usage, cost=float(genai_prices.calc_price(tokens, model, provider_id=provider).total_price))
     except LookupError:
         return replace(usage, cost=None)
+
+
+@cache
+def context_window(model: str, provider: str) -> int | None:
+    import genai_prices
+
+    try:
+        return genai_prices.calc_price(genai_prices.Usage(), model, provider_id=provider).model.context_window
+    except LookupError:
+        return None
 
 
 def unknown_price(model: str) -> UsageError:

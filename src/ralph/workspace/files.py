@@ -71,3 +71,9 @@ def read_inside(root: Path, path: str | Path, limit: int) -> bytes | None:
             return file.read(limit)
     except (OSError, ToolError):
         return None
+
+
+def remove_inside(root: Path, folder: str | Path, name: str) -> None:
+    """Remove a file, or a link without following it."""
+    with _parent(root, Path(folder) / f".ralph-draft-{uuid4().hex}") as (parent, _):
+        os.unlink(name, dir_fd=parent)

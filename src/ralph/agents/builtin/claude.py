@@ -12,13 +12,14 @@ from anthropic.types import Message as WireMessage
 
 from ralph.agents.builtin.conversation import Call, Message, Reply, Result, Said
 from ralph.agents.builtin.model import Connection, Overflow, Request, Transient, fault
+from ralph.agents.builtin.tls import tls
+from ralph.agents.caching import mark_for_cache
 from ralph.agents.prices import priced
 from ralph.errors import AgentFailed
 from ralph.journal.events import Usage
 from ralph.text import one_line
 
 MAX_TOKENS = 32_000
-_CACHED = {"cache_control": {"type": "ephemeral"}}
 _STOPS: dict[str, Literal["done", "cut", "paused"]] = {
     "end_turn": "done",
     "stop_sequence": "done",
@@ -40,12 +41,14 @@ class Claude:
     base_url: str | None = None
     effort: str | None = None
     payer: str = "ANTHROPIC_API_KEY"
+    vendor: str = "anthropic"
 
     @asynccontextmanager
     async def connect(self) -> AsyncIterator[Connection]:
         # Ralph does the retrying, so that the user sees it and the pass's clock stops.
+        http = anthropic.DefaultAsyncHttpxClient(verify=tls())
         client = anthropic.AsyncAnthropic(
-            api_key=self.api_key, base_url=self.base_url, max_retries=0, open_telemetry=False
+            api_key=self.api_key, base_url=self.base_url, max_retries=0, open_telemetry=False, http_client=http
         )
         async with client:
             yield partial(self._reply, client)
@@ -69,10 +72,13 @@ class Claude:
         return _read(message, self.name, usage)
 
     async def _stream(self, client: anthropic.AsyncAnthropic, request: Request) -> WireMessage:
+        system: Block = {"type": "text", "text": request.system}
+        turns = to_wire(request.messages, self.name, request.prefix)
+        mark_for_cache(system, turns, long_waits=request.long_waits)
         # The SDK would walk the whole conversation against its types on every call; `extra_body` is sent as it is.
         body: Block = {
-            "system": [{"type": "text", "text": request.system, **_CACHED}],
-            "messages": to_wire(request.messages, self.name),
+            "system": [system],
+            "messages": turns,
             **({"tools": request.tools} if request.tools else {}),
             **({"output_config": {"effort": self.effort}} if self.effort else {}),
         }
@@ -123,30 +129,30 @@ def _arguments(block: Block) -> Block:
     return block["input"] if isinstance(block.get("input"), dict) else {}
 
 
-def to_wire(messages: Sequence[Message], model: str) -> list[Block]:
+def to_wire(messages: Sequence[Message], model: str, prefix: str = "") -> list[Block]:
     turns: list[Block] = []
     for message in messages:
         role = "assistant" if isinstance(message, Reply) else "user"
-        blocks = [block for block in _blocks(message, model) if block["type"] != "text" or block["text"].strip()]
+        blocks = [
+            block for block in _blocks(message, model, prefix) if block["type"] != "text" or block["text"].strip()
+        ]
         if turns and turns[-1]["role"] == role:
             turns[-1]["content"] += blocks
         elif blocks:
             turns.append({"role": role, "content": blocks})
-    # The turn before is marked too: the cache looks back only 20 blocks from a mark, and one turn can add more.
-    for turn in [turn for turn in turns if turn["role"] == "user"][-2:]:
-        turn["content"][-1] |= _CACHED
     return turns
 
 
-def _blocks(message: Message, model: str) -> list[Block]:
+def _blocks(message: Message, model: str, prefix: str) -> list[Block]:
     match message:
         case Said():
             return [{"type": "text", "text": message.text}]
         case Result():
             error = {"is_error": True} if message.failed else {}
             return [{"type": "tool_result", "tool_use_id": message.call, "content": message.text or "(empty)", **error}]
-        case Reply(raw=list(blocks)) if message.model == model:
+        # A signature covers all that came before the thinking, and is refused once any of that has changed.
+        case Reply(raw=list(blocks)) if (message.model, message.prefix) == (model, prefix):
             # Thinking that was cut off has no signature, and would be refused.
-            return [block for block in blocks if block["type"] != "thinking" or block.get("signature")]
+            return [dict(block) for block in blocks if block["type"] != "thinking" or block.get("signature")]
     calls = ({"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments} for call in message.calls)
     return [{"type": "text", "text": message.text}, *calls]

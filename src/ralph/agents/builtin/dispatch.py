@@ -6,7 +6,8 @@ from dataclasses import replace
 from itertools import groupby
 
 from ralph.agents.builtin.conversation import Began, Call, Conversation, Reply, Result
-from ralph.agents.builtin.tools.meta import ENDINGS
+from ralph.agents.builtin.oversight import Skipped
+from ralph.agents.builtin.tools.meta import ENDINGS, UNANSWERED
 from ralph.agents.builtin.tools.tool import Toolbox
 from ralph.agents.calls import shortened
 from ralph.agents.seam import Answer
@@ -63,20 +64,26 @@ async def _run(call: Call, conversation: Conversation, box: Toolbox) -> str:
     if call.name == "declare_done" and any(result.failed for result in conversation.results.values()):
         raise ToolError("Not accepted, because another call in this reply failed. Deal with that first.")
     arguments = tool.validate(call.arguments)
-    if not tool.repeatable:
-        conversation.add(Began(call.id))
+    begin = box.on_begin if tool.repeatable else lambda: conversation.add(Began(call.id))
     try:
-        return await tool.function(replace(box, call_id=call.id), **arguments)
+        return await tool.function(replace(box, call_id=call.id, on_begin=begin), **arguments)
+    except Skipped as skipped:
+        return str(skipped)
     except OSError as error:
         if is_disk_full(error):
             raise
         raise ToolError(f"{arguments.get('path', error.filename)}: {error.strerror}.") from error
+    finally:
+        if not tool.only_reads:
+            box.navigator.files_changed()
 
 
 def declared_end(reply: Reply, conversation: Conversation) -> Answer | None:
     accepted = {call.name: call.arguments for call in reply.calls if not conversation.results[call.id].failed}
+    if asked := [c for c in reply.calls if c.name == "ask_user" and conversation.results[c.id].text == UNANSWERED]:
+        return Answer(reply.text, "question", "\n".join(call.arguments["question"] for call in asked))
     if "declare_failed" in accepted:
-        return Answer(reply.text, "blocked", accepted["declare_failed"]["reason"])
+        return Answer(reply.text, "blocked", str(accepted["declare_failed"]["reason"]))
     if "declare_done" in accepted:
-        return Answer(f"{accepted['declare_done'].get('summary', '')}\n\n{reply.text}".strip())
+        return Answer(f"{accepted['declare_done'].get('summary') or ''}\n\n{reply.text}".strip())
     return None

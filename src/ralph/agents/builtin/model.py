@@ -16,7 +16,14 @@ from ralph.errors import AgentFailed, UsageLimit
 from ralph.journal.events import Usage
 
 _LONGEST_PAUSE = 120
-_OVERFLOWS = ("prompt is too long", "context limit", "context window", "context length", "context size")
+_OVERFLOWS: tuple[str, ...] = (
+    "prompt is too long",
+    "context limit",
+    "context window",
+    "context length",
+    "context size",
+)
+_OVERFLOWS += ("maximum number of tokens", "input tokens exceed")
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,10 @@ class Request:
     """Gets what a call cost, whether or not its reply can be used."""
     timeout: float
     """Seconds of silence after which the stream counts as broken."""
+    prefix: str = ""
+    """Stands for the system prompt, the tools and how the messages have been shortened."""
+    long_waits: bool = False
+    """See `Brief`."""
 
 
 Connection = Callable[[Request], Awaitable[Reply]]
@@ -43,6 +54,10 @@ class Model(Protocol):
     @property
     def payer(self) -> str:
         """Such as the variable that holds the key."""
+
+    @property
+    def vendor(self) -> str:
+        """Whose price list it is on, by genai-prices' name."""
 
     def connect(self) -> AbstractAsyncContextManager[Connection]:
         """One for each pass."""
@@ -67,11 +82,17 @@ def fault(status: int, message: str, headers: Mapping[str, str]) -> AgentFailed:
         return UsageLimit(reason, time.time() + after)
     if status in (400, 402, 429) and after is None and (limit := usage_limit(reason)):
         return limit
+    if status == 429 and "insufficient_quota" in message:
+        return AgentFailed(reason)
     if status in (408, 409, 429) or status >= 500:
         return Transient(reason, after and min(after, _LONGEST_PAUSE))
-    if status == 413 or (status == 400 and any(words in message.lower() for words in _OVERFLOWS)):
+    if status == 413 or (status == 400 and is_overflow(message)):
         return Overflow(reason)
     return AgentFailed(reason)
+
+
+def is_overflow(message: str) -> bool:
+    return any(words in message.lower() for words in _OVERFLOWS)
 
 
 def _retry_after(header: str | None) -> float | None:

@@ -3,12 +3,15 @@
 import difflib
 import os
 import re
+import stat
+from dataclasses import replace
 from pathlib import Path
 
+from ralph.agents.builtin.oversight import Action
 from ralph.agents.builtin.tools.tool import Toolbox, tool
 from ralph.errors import Denied, ToolError
 from ralph.workspace.checks import matches
-from ralph.workspace.files import inside, open_inside, replace_inside
+from ralph.workspace.files import inside, open_inside, remove_inside, replace_inside
 
 MAX_FILE_BYTES = 50_000_000
 PAGE_CHARACTERS = 60_000
@@ -23,13 +26,17 @@ def read(root: Path, path: str) -> str:
         return file.read().decode(errors="surrogateescape")
 
 
+def lines_of(text: str) -> list[str]:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").removesuffix("\n").split("\n")
+
+
 @tool(only_reads=True)
 async def read_file(box: Toolbox, path: str, offset: int = 1, limit: int = 0) -> str:
     """Read a text file, or `limit` lines of it from line `offset`."""
     text = read(box.stage.root, path)
     if "\0" in text[:8000]:
         raise ToolError(f"{path} is binary, or UTF-16.")
-    lines = text.removeprefix("\ufeff").replace("\r\n", "\n").removesuffix("\n").split("\n")
+    lines = lines_of(text)
     start, page, size = max(offset, 1) - 1, [], 0
     for line in lines[start : start + limit if limit > 0 else None]:
         cut = len(line) - _LONGEST_LINE
@@ -48,7 +55,8 @@ async def write_file(box: Toolbox, path: str, content: str) -> str:
     old = read(box.stage.root, path) if exists else ""
     # `read_file` shows neither, so the model could not have kept them.
     mark = "\ufeff" if old.startswith("\ufeff") else ""
-    _save(box, path, old, mark + _with_endings_of(old, content.removeprefix(mark)))
+    new = mark + _with_endings_of(old, content.removeprefix(mark))
+    await _save(box, Action("overwrite" if exists else "create", path, old, new))
     return "Written."
 
 
@@ -65,8 +73,20 @@ async def edit_file(box: Toolbox, path: str, old_string: str, new_string: str, r
     if len(found) > 1 and not replace_all:
         lines = ", ".join(str(text.count("\n", 0, match.start()) + 1) for match in found[:10])
         raise ToolError(f"old_string occurs {len(found)} times in {path} (lines {lines}). Add context around it.")
-    _save(box, path, text, pattern.sub(lambda match: _replacement(match, new_string), text))
+    await _save(box, Action("edit", path, text, pattern.sub(lambda match: _replacement(match, new_string), text)))
     return "Edited." if len(found) == 1 else f"Edited {len(found)} places."
+
+
+@tool()
+async def delete_file(box: Toolbox, path: str) -> str:
+    """Delete a file."""
+    # A link is removed itself, not what it points to.
+    folder, name = check_writable(box, str(Path(path).parent)), Path(path).name
+    if name.lower() in ("", "..", ".git") or stat.S_ISDIR((box.stage.root / folder / name).lstat().st_mode):
+        raise ToolError(f"{path} is a folder, or git's own. Only a file can be deleted.")
+    await box.begin(Action("delete", str(folder / name)))
+    remove_inside(box.stage.root, folder, name)
+    return "Deleted."
 
 
 def _replacement(match: re.Match[str], new: str) -> str:
@@ -100,8 +120,14 @@ def check_writable(box: Toolbox, path: str) -> Path:
     return relative
 
 
-def _save(box: Toolbox, path: str, old: str, new: str) -> None:
-    relative, secrets = check_writable(box, path), box.stage.workspace.secrets
-    if secrets.find(new) - secrets.find(old) and not matches(str(relative), box.stage.settings.allow_secrets):
+async def _save(box: Toolbox, action: Action) -> None:
+    root, secrets = box.stage.root, box.stage.workspace.secrets
+    relative = check_writable(box, action.subject)
+    added = secrets.find(action.new) - secrets.find(action.old)
+    if added and not matches(str(relative), box.stage.settings.allow_secrets):
         raise Denied("That text holds what looks like a real key. Read it from the environment, or use a placeholder.")
-    replace_inside(box.stage.root, relative, new.encode(errors="surrogateescape"))
+    await box.begin(replace(action, subject=str(relative)))
+    # The user may have saved the file while they were being asked.
+    if (read(root, str(relative)) if (root / relative).exists() else "") != action.old:
+        raise ToolError(f"{action.subject} has changed meanwhile. Read it again.")
+    replace_inside(root, relative, action.new.encode(errors="surrogateescape"))

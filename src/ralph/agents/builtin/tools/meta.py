@@ -1,4 +1,4 @@
-"""Ending a pass, and handing work to a sub-agent."""
+"""Ending a pass, asking the user, and handing work to a sub-agent."""
 
 from dataclasses import replace
 from typing import Literal
@@ -19,6 +19,14 @@ async def declare_failed(box: Toolbox, reason: str) -> str:
     return "Noted."
 
 
+@tool()
+async def ask_user(box: Toolbox, question: str) -> str:
+    """Ask the user something that you cannot find out or decide yourself."""
+    answer = await box.overseer.answer(question)
+    return UNANSWERED if answer is None else f"The user says: {answer}"
+
+
+UNANSWERED = "The user is away. Their answer will follow."
 ENDINGS = {ending.name: ending for ending in (declare_done, declare_failed)}
 
 

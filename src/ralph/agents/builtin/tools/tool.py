@@ -8,6 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError, create_model
 
+from ralph.agents.builtin.code.navigator import Navigator
+from ralph.agents.builtin.oversight import Action, Overseer
 from ralph.agents.seam import Answer, Brief, Stage
 from ralph.errors import ToolError
 
@@ -62,7 +64,15 @@ class Toolbox:
     brief: Brief
     tools: Sequence[Tool]
     delegate: Callable[[Brief, str], Awaitable[Answer]]
+    overseer: Overseer
+    navigator: Navigator
     call_id: str = ""
+    on_begin: Callable[[], object] = lambda: None
+
+    async def begin(self, action: Action) -> None:
+        """A tool calls this just before it has an effect. It raises if the action is not to be done."""
+        await self.overseer.approve(action)
+        self.on_begin()
 
     def find(self, name: str) -> Tool | None:
         return next((tool for tool in self.tools if tool.name == name), None)

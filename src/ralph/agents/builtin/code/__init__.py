@@ -1,0 +1,1 @@
+"""Finding one's way in code: text search, symbols and language servers."""
