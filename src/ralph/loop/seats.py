@@ -2,12 +2,36 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 
-from ralph.agents.choose import choose_agent
+from ralph.agents.choose import BUILTIN, choose_agent, default_agent, name_and_model
+from ralph.agents.fit import misfits
 from ralph.agents.seam import Agent
 from ralph.config.prompts import Prompts
+from ralph.config.sources import Resolved
 from ralph.loop.run import Seat
 from ralph.loop.target import Target
+
+
+def with_agents(target: Target) -> Target:
+    return replace(target, resolved=settle_agents(target.resolved, target.repository.main))
+
+
+def settle_agents(resolved: Resolved, project: Path) -> Resolved:
+    """With the developer named, and a warning for each setting that an agent will not honour."""
+    settings = resolved.settings
+    name, _, model = (settings.agent or "").partition(":")
+    name = name or default_agent(settings, project) or ""
+    settings = settings.with_(agent=f"{name}:{model}" if model else name)
+    # A project's model was chosen for its own agent, which is a Claude unless it names one.
+    overruled = model or name not in (BUILTIN, "claude")
+    if overruled and resolved.from_project("model") and not resolved.from_project("agent"):
+        settings = settings.with_(model=None)
+    specs = [*(spec.partition("+")[0] for spec in settings.reviewers), *filter(None, [settings.fallback])]
+    developer, *others = (name_and_model(spec, settings)[0] for spec in (None, *specs))
+    resolved = replace(resolved, settings=settings)
+    return replace(resolved, warnings=(*resolved.warnings, *misfits(resolved, developer, others)))
 
 
 def seat_reviewers(

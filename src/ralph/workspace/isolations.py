@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from ralph.config.settings import Settings
 from ralph.errors import UsageError
-from ralph.workspace.confinement import Confined
+from ralph.workspace.confinement import Confined, why_unavailable
+from ralph.workspace.container import ENGINES, Container
 from ralph.workspace.isolation import Isolation, Unconfined
 
 
@@ -14,7 +15,11 @@ def _none(settings: Settings) -> Isolation:
     return Unconfined()
 
 
-ISOLATIONS: dict[str, Callable[[Settings], Isolation]] = {"os": Confined, "none": _none}
+ISOLATIONS: dict[str, Callable[[Settings], Isolation]] = {
+    "os": Confined,
+    **dict.fromkeys(ENGINES, Container),
+    "none": _none,
+}
 
 
 def choose_isolation(settings: Settings) -> Isolation:
@@ -26,4 +31,6 @@ def choose_isolation(settings: Settings) -> Isolation:
 
 def host_isolation(chosen: Isolation) -> Isolation:
     """For Ralph's own git commands on the work tree, which a nested repository or a filter could turn to other ends."""
-    return chosen
+    if not isinstance(chosen, Container):
+        return chosen
+    return Unconfined() if why_unavailable() else Confined(chosen.settings)

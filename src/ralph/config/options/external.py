@@ -9,8 +9,6 @@ from ralph.config.option import option
 NPX_CLAUDE = "npx @anthropic-ai/claude-code"
 STOCK_IMAGE = "ralph-sandbox:latest"
 
-PermissionMode = Literal["default", "acceptEdits", "auto", "dontAsk", "bypassPermissions", "plan"]
-
 
 @dataclass(frozen=True, kw_only=True)
 class ExternalOptions:
@@ -27,7 +25,9 @@ class ExternalOptions:
     allowed_tools: str | None = option(
         None, "All that the developer may use, such as `Read,Edit,Bash(npm *)`.", env=("ALLOWED_TOOLS",), metavar="LIST"
     )
-    permission_mode: PermissionMode | None = option(None, "claude's permission mode as developer.", metavar="MODE")
+    permission_mode: Literal["default", "acceptEdits", "auto", "dontAsk", "bypassPermissions", "plan"] | None = option(
+        None, "claude's permission mode as developer.", metavar="MODE"
+    )
     output_format: Literal["json", "text"] = option(
         "json", "What claude prints. Text has no tool calls or costs.", env=("CLAUDE_OUTPUT_FORMAT",)
     )

@@ -1,0 +1,1 @@
+"""Agent CLIs: one runner, and an adapter for each that builds its arguments and reads its events."""

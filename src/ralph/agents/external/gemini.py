@@ -1,0 +1,118 @@
+"""Google's Gemini CLI."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ralph.agents.external.adapter import Adapter, Job, Json, flags
+from ralph.agents.external.allowed import parse_rules, translate
+from ralph.agents.external.home import Layout
+from ralph.agents.external.report import REFUSED, Failure, Report
+from ralph.agents.prices import priced
+from ralph.errors import UsageError
+from ralph.journal.events import Usage
+
+NAMES = {"Read": "read_file", "Grep": "grep_search", "Glob": "glob", "Edit": "replace", "Write": "write_file"}
+NAMES |= {"Bash": "run_shell_command", "WebFetch": "web_fetch", "WebSearch": "google_web_search"}
+TOOLS = {"write": "Read,Grep,Glob,Edit,Write,Bash", "read": "Read,Grep,Glob", "none": ""}
+
+
+class Gemini(Adapter):
+    name = program = "gemini"
+    layout = Layout(
+        ".gemini",
+        "GEMINI_CLI_HOME",
+        ".gemini",
+        settings=(".env", "google_accounts.json", "gemini-credentials.json"),
+        logins=("oauth_creds.json",),
+        reads=(".env",),
+        transcript=("tmp", "projects.json"),
+    )
+    supports = frozenset({"agents", "allowed_tools", "max_turns", "budget"})
+    keys = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
+    variables = ("GOOGLE_GEMINI_", "GOOGLE_GENAI_", "GOOGLE_CLOUD_", "GEMINI_MODEL")
+    obeys_its_folder = True
+
+    def __init__(self, job: Job, report: Report) -> None:
+        super().__init__(job, report)
+        self._model = job.model or self.name
+        self._in_reply = False
+
+    def arguments(self, extra: Sequence[str]) -> list[str]:
+        job = self.job
+        if job.writes and (planted := job.root / ".gemini/.env").exists():
+            raise UsageError(f"gemini would take its settings from {planted}. Move what is yours to ~/.gemini/.env.")
+        job.home.write("settings.json", json.dumps(_merged(job.home.users_settings("settings.json"), self._settings())))
+        # It loads the first .env on the way up from where it starts, so a reviewer must find one at once.
+        job.home.write(".env", job.home.read(".env"))
+        own = {"--model": job.model, "--resume": job.session, "--include-directories": None if job.writes else job.root}
+        # --skip-trust takes effect after settings are loaded, so the project's are left out.
+        return ["--skip-trust", "--output-format=stream-json", "--approval-mode=yolo", *flags(own), *extra]
+
+    def _settings(self) -> Json:
+        job, settings = self.job, self.job.settings
+        rules = parse_rules((job.writes and settings.allowed_tools) or TOOLS[job.brief.access])
+        tools = [str(replace(rule, pattern=rule.command)) for rule in translate(rules, NAMES, self.name)]
+        return {
+            "tools": {"core": [*tools, *(["invoke_agent"] if job.brief.delegates else [])], "sandbox": False},
+            "experimental": {"enableAgents": job.brief.delegates},
+            "context": {"fileName": "no-such-file.md", "includeDirectoryTree": False},
+            "skills": {"enabled": False},
+            "security": {"folderTrust": {"enabled": True}},
+            "advanced": {"ignoreLocalEnv": True},
+            "general": {"enableAutoUpdate": False, "maxAttempts": min(settings.retries + 1, 10)},
+        }
+
+    def environment(self) -> dict[str, str]:
+        return {
+            "GEMINI_CLI_HOME": str(self.job.home.root),
+            "GEMINI_CLI_TRUST_WORKSPACE": "",
+            "GEMINI_CLI_NO_RELAUNCH": "true",
+            "NO_BROWSER": "true",
+        }
+
+    def event(self, event: Json) -> None:
+        match event:
+            case {"type": "init"}:
+                self.report.session, self._model = event["session_id"], event["model"]
+            case {"type": "message", "role": "assistant", "content": text}:
+                self._replying()
+                self.report.say(text)
+            case {"type": "tool_use"}:
+                self._replying()
+                self.report.tool_started(event["tool_id"], event["tool_name"], event["parameters"])
+            case {"type": "tool_result"}:
+                self._in_reply, error = False, event.get("error", {})
+                denied = error.get("type") in ("tool_not_registered", "policy_violation")
+                self.report.tool_ended(event["tool_id"], error.get("message"), denied=denied)
+            case {"type": "result"}:
+                self._result(event)
+
+    def _replying(self) -> None:
+        """Calls are counted as they come, for --max-turns. Their tokens follow with the result."""
+        if not self._in_reply:
+            self._in_reply = True
+            self.report.called(self._model, Usage())
+
+    def _result(self, event: Json) -> None:
+        for model, tokens in event.get("stats", {}).get("models", {}).items():
+            # Thinking is in the total only, and is billed as output.
+            usage = Usage(tokens["input"], tokens["total_tokens"] - tokens["input_tokens"], tokens["cached"])
+            self.report.settle(model, priced(usage, model, None))
+        if event["status"] == "success":
+            self.report.finish()
+        else:
+            self.report.fail(Failure(event.get("error", {}).get("message", event["status"])))
+
+    def ended(self, status: int | None) -> None:
+        """Its exit status is the HTTP status, modulo 256."""
+        if failure := self.report.failure:
+            failure.status = next((code for code in (*REFUSED, 429) if code % 256 == status), None)
+            if re.search(r"(?i)quota|RESOURCE_EXHAUSTED", failure.message):
+                failure.status = 429
+
+
+def _merged(under: Json, over: Json) -> Json:
+    both = {key for key in over if isinstance(over[key], dict) and isinstance(under.get(key), dict)}
+    return under | over | {key: _merged(under[key], over[key]) for key in both}
