@@ -10,19 +10,16 @@ from ralph.errors import AgentFailed, Stop
 from ralph.journal.events import PassEnded
 from ralph.journal.history import Thread
 from ralph.journal.steps import Answered
-from ralph.loop.briefs import named_files
+from ralph.loop.excerpts import excerpts, layout
 from ralph.loop.passes import Pass, Words, run_pass
 from ralph.loop.run import Run
 from ralph.outcome import Outcome
 from ralph.text import one_line
 from ralph.work.request import Request
 from ralph.workspace import diffs
-from ralph.workspace.git import split
-from ralph.workspace.listing import outline
 
 ASSUME = "There will be no answer. Take the most likely reading, write down what you assumed, and finish."
 _SECOND_CHANCES = 2
-_OUTLINE_CHARACTERS = 3000
 
 
 async def _no_objection(ended: PassEnded) -> str | None:
@@ -109,12 +106,11 @@ async def briefing(
     base = (await run.diff_base() or (await asyncio.to_thread(git.head))[0]) if change else tree
 
     def render() -> str:
-        paths = split(git("ls-tree", "-r", "-z", "--name-only", tree))
         return run.prompts.render(
             "briefs/role",
             task=task,
-            outline=outline(paths, _OUTLINE_CHARACTERS),
-            files=named_files(task, paths, run.workspace.root),
+            outline=layout(git, tree).outline,
+            files=excerpts(git, tree, task),
             diff=diffs.diff(git, base, tree),
             failures=history.checked.failures if feedback and history.checked else [],
             findings=history.open_findings if feedback else [],
