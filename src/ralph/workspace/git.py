@@ -33,6 +33,11 @@ class Git:
     directory: Path | None = None
     """Named outright, because an agent can rewrite a worktree's `.git` file."""
 
+    @property
+    def index(self) -> Path:
+        assert self.directory
+        return self.directory / "index"
+
     def argv(self, *arguments: str, options: tuple[str, ...] = SAFE) -> list[str]:
         place = [f"--git-dir={self.directory}", f"--work-tree={self.root}"] if self.directory else []
         return ["git", *place, *options, "--literal-pathspecs", *arguments]
@@ -66,7 +71,7 @@ class Git:
                 process.kill()
 
     def _execute(self, argv: list[str], env: Mapping[str, str], **more: Any) -> Any:
-        index = {"GIT_INDEX_FILE": str(self.directory / "index")} if self.directory else {}
+        index = {"GIT_INDEX_FILE": str(self.index)} if self.directory else {}
         execute: Any = gitpython.Git(self.root).execute
         return execute(
             argv,
