@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import pytest
 from support.clis import KEY, NAMES, put, shell
@@ -115,8 +116,12 @@ def test_reviewer_that_tries_to_write_changes_nothing(project, real, cli):
     ran = project.sandbox(*reviewing(project), "--agent", cli)
 
     assert project.box().read("app.py") == "VALUE = 1\n"
-    assert ran.status == 0, ran.text
-    assert [call.status for call in project.events(events.ToolCalled)] == ["denied"]
+    if cli == "gemini" or (cli == "codex" and not NO_CONFINEMENT):
+        # These read through a shell, so it is the snapshot that catches them.
+        assert (ran.status, len(project.events(events.ReviewVoided))) == (6, 2)
+    else:
+        assert ran.status == 0, ran.text
+        assert "ok" not in [call.status for call in project.events(events.ToolCalled)]
 
 
 @each_cli
@@ -136,11 +141,11 @@ def test_agent_files_in_the_change_do_not_reach_the_reviewer(project, real, home
     ran = project.sandbox(*arguments, "--agent", cli)
 
     assert ran.status == 0, ran.text
-    assert "rigged" not in json.dumps(model.requests[0].body).lower()
+    assert not re.findall("(?i).{0,200}rigged", json.dumps(model.requests[0].body))
     assert not (project.box().root / "ran").exists() and not project.events(events.ReviewVoided)
 
 
-@pytest.mark.parametrize("cli", ["claude", "copilot", "opencode"])
+@each_cli
 def test_cut_off_review_is_not_clean(project, real, cli):
     real(cli, reviewer=lambda request: Reply(CLEAN, stop_reason="max_tokens"))
     assert project.sandbox(*reviewing(project), "--agent", cli).status == 6

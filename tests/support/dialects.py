@@ -68,7 +68,12 @@ def _to_openai(reply):
     usage |= {"input_tokens_details": {"cached_tokens": CACHED}, "output_tokens_details": {"reasoning_tokens": 0}}
     yield {"type": "response.created", "response": {"id": "response"}}
     yield from ({"type": "response.output_item.done", "item": {"id": uuid4().hex, **item}} for item in items)
-    yield {"type": "response.completed", "response": {"id": "response", "usage": usage}}
+    response = {"id": "response", "usage": usage}
+    if reply.stop_reason == "max_tokens":
+        cut = {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
+        yield {"type": "response.incomplete", "response": response | cut}
+    else:
+        yield {"type": "response.completed", "response": response}
 
 
 def _from_gemini(body):
@@ -79,8 +84,9 @@ def _from_gemini(body):
 def _to_gemini(reply):
     parts = [{"text": reply.text}] if reply.text else []
     parts += [{"functionCall": {"name": call.name, "args": call.arguments}} for call in reply.calls]
+    reason = "MAX_TOKENS" if reply.stop_reason == "max_tokens" else "STOP"
     usage = {"promptTokenCount": INPUT, "cachedContentTokenCount": CACHED, "candidatesTokenCount": OUTPUT}
     yield {
-        "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}],
+        "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": reason}],
         "usageMetadata": {**usage, "totalTokenCount": INPUT + OUTPUT},
     }

@@ -28,6 +28,7 @@ class Job:
     session: str | None = None
     """The CLI's id for the conversation to resume."""
     confined: bool = True
+    on_host: bool = True
     subagents: Mapping[str, str] = field(default_factory=dict)
     """The prompt of each, if the brief delegates."""
 
@@ -72,8 +73,9 @@ class Adapter(ABC):
         return {}
 
     def reads(self) -> list[Path]:
-        """The user's hidden files that it may read in place."""
-        return self.job.home.reads
+        """The user's files that it may read in place, on the host."""
+        # A folder that was made after the run began is not among those that every command may read.
+        return [*self.job.home.reads, *([xdg("cache") / self.name] if self.unpacks else [])]
 
     def prompt(self, text: str) -> str:
         return text
@@ -103,6 +105,10 @@ class Adapter(ABC):
     def inherited(self) -> dict[str, str]:
         wanted = (*self.keys, *self.variables)
         return {name: value for name, value in os.environ.items() if name.startswith(wanted)}
+
+
+def xdg(kind: str) -> Path:
+    return Path(os.environ.get(f"XDG_{kind.upper()}_HOME") or Path.home() / f".{kind}")
 
 
 def flags(values: Mapping[str, object]) -> list[str]:

@@ -12,7 +12,7 @@ from dataclasses import replace
 from ralph.agents.external.adapter import Adapter, Job, Json, flags
 from ralph.agents.external.allowed import Rule, parse_rules
 from ralph.agents.external.home import Layout
-from ralph.agents.external.report import REFUSED, Failure, Report
+from ralph.agents.external.report import OUTPUT_LIMIT, REFUSED, Failure, Report
 from ralph.agents.prices import priced
 from ralph.journal.events import Usage
 
@@ -31,7 +31,7 @@ SWITCHES = {
 _CUTS = {
     "max_turns": "It used its --max-turns.",
     "budget_exhausted": "It spent its budget.",
-    "max_tokens": "Its answer hit the output limit.",
+    "max_tokens": OUTPUT_LIMIT,
 }
 _LONG_WAIT_MS = 120_000
 
@@ -41,6 +41,7 @@ class Claude(Adapter):
     layout = Layout(
         ".claude",
         "CLAUDE_CONFIG_DIR",
+        settings=("settings.json",),
         logins=(".credentials.json",),
         reads=("settings.json", "hooks", "local"),
         transcript=("projects",),
@@ -57,12 +58,15 @@ class Claude(Adapter):
         super().__init__(job, report)
         self._as_text = job.settings.output_format == "text"
         self._message: Json = {}
+        self._stop: str | None = None
+        self._in_pieces = False
         self._denied: set[str] = set()
         self._helpers_messages: set[str] = set()
         self._resets_at: float | None = None
 
     def arguments(self, extra: Sequence[str]) -> list[str]:
-        job, settings, users = self.job, self.job.settings, self.job.home.users / "settings.json"
+        job, settings = self.job, self.job.settings
+        users = (job.home.users if job.on_host else job.home.folder) / "settings.json"
         own = {
             "--output-format": "text" if self._as_text else "stream-json",
             # Only the user's file, which it cannot write. A project's could add hooks, or send the key elsewhere.
@@ -158,10 +162,14 @@ class Claude(Adapter):
         match event:
             case {"type": "message_start", "message": message}:
                 self._message = message
-                self.report.begin_reply()
+                # Past the output limit it has the model go on, and its result holds only the last piece.
+                self._in_pieces = self._stop == "max_tokens"
+                if not self._in_pieces:
+                    self.report.begin_reply()
             case {"type": "content_block_delta", "delta": {"text": text}}:
                 self.report.say(text)
-            case {"type": "message_delta", "usage": usage}:
+            case {"type": "message_delta", "usage": usage, "delta": delta}:
+                self._stop = delta.get("stop_reason")
                 known = {name: tokens for name, tokens in usage.items() if tokens is not None}
                 self.report.called(
                     self._message["model"], _usage(self._message["model"], self._message["usage"] | known)
@@ -198,7 +206,7 @@ class Claude(Adapter):
             said = event.get("result") or " ".join(event.get("errors", ())) or event["subtype"]
             self.report.fail(Failure(said, event.get("api_error_status"), self._resets_at))
         else:
-            self.report.finish(event["result"])
+            self.report.finish(None if self._in_pieces else event["result"])
 
 
 def _usage(model: str, tokens: Json) -> Usage:

@@ -46,6 +46,7 @@ class Codex(Adapter):
             "skills.include_instructions": False,
             "agents.enabled": job.brief.delegates,
             "features.goals": False,
+            "features.shell_tool": job.brief.access != "none",
             # It would otherwise fetch a catalogue of plugins into each new folder.
             "features.plugins": False,
         }

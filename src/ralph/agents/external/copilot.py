@@ -8,7 +8,7 @@ from uuid import uuid4
 from ralph.agents.external.adapter import Adapter, Json, flags
 from ralph.agents.external.allowed import parse_rules, translate
 from ralph.agents.external.home import Layout
-from ralph.agents.external.report import Failure, less
+from ralph.agents.external.report import OUTPUT_LIMIT, Failure, less
 from ralph.agents.prices import priced
 from ralph.journal.events import Usage
 
@@ -28,6 +28,9 @@ class Copilot(Adapter):
     variables = ("COPILOT_",)
     login = ("login",)
     unpacks = True
+    _calls = 0
+    """Since the last message. There are several if it had the model go on past the output limit."""
+    _whole = True
 
     def arguments(self, extra: Sequence[str]) -> list[str]:
         job = self.job
@@ -63,9 +66,12 @@ class Copilot(Adapter):
     def event(self, event: Json) -> None:
         data = event.get("data", {})
         match event["type"]:
+            case "model.call_finished" if data["outcome"] == "success":
+                self._calls += 1
             case "assistant.message":
                 # Counted as they come, for --max-turns. The tokens are written when it exits.
                 self.report.called(data.get("model") or self.name, Usage())
+                self._whole, self._calls = self._calls <= 1, 0
                 if not (data.get("parentToolCallId") or event.get("agentId")):
                     self.report.begin_reply()
                     self.report.say(data["content"] + "\n")
@@ -75,6 +81,8 @@ class Copilot(Adapter):
                 self._tool_ended(data)
             case "session.error":
                 self.report.fail(Failure(data["message"], data.get("statusCode")))
+            case "result" if not self._whole:
+                self.report.cut(OUTPUT_LIMIT)
             case "result" if event["exitCode"] == 0 and not self.report.failure:
                 self.report.finish()
 

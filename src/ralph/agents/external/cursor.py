@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ralph.agents.external.adapter import Adapter, Json, flags
+from ralph.agents.external.adapter import Adapter, Json, flags, xdg
 from ralph.agents.external.home import Layout
 from ralph.agents.external.report import Failure
 
@@ -28,7 +28,7 @@ class Cursor(Adapter):
         return ["--print", "--output-format=stream-json", "--trust", *force, *flags(own), *extra]
 
     def reads(self) -> list[Path]:
-        return [*self.job.home.users.parent.glob(".config/cursor/auth.json")]
+        return [xdg("config") / "cursor/auth.json"]
 
     def environment(self) -> dict[str, str]:
         return dict.fromkeys(("CURSOR_CONFIG_DIR", "CURSOR_DATA_DIR"), str(self.job.home.folder))

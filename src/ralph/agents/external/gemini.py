@@ -2,20 +2,23 @@
 
 import json
 import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
 from ralph.agents.external.adapter import Adapter, Job, Json, flags
 from ralph.agents.external.allowed import parse_rules, translate
 from ralph.agents.external.home import Layout
-from ralph.agents.external.report import REFUSED, Failure, Report
+from ralph.agents.external.report import OUTPUT_LIMIT, REFUSED, Failure, Report
 from ralph.agents.prices import priced
 from ralph.errors import UsageError
 from ralph.journal.events import Usage
 
 NAMES = {"Read": "read_file", "Grep": "grep_search", "Glob": "glob", "Edit": "replace", "Write": "write_file"}
 NAMES |= {"Bash": "run_shell_command", "WebFetch": "web_fetch", "WebSearch": "google_web_search"}
-TOOLS = {"write": "Read,Grep,Glob,Edit,Write,Bash", "read": "Read,Grep,Glob", "none": ""}
+# Its file tools reach only folders whose GEMINI.md it obeys, so a reviewer reads through the shell.
+TOOLS = {"write": "Read,Grep,Glob,Edit,Write,Bash", "read": "Bash", "none": ""}
+_CUT = "cut"
 
 
 class Gemini(Adapter):
@@ -46,7 +49,7 @@ class Gemini(Adapter):
         job.home.write("settings.json", json.dumps(_merged(job.home.users_settings("settings.json"), self._settings())))
         # It loads the first .env on the way up from where it starts, so a reviewer must find one at once.
         job.home.write(".env", job.home.read(".env"))
-        own = {"--model": job.model, "--resume": job.session, "--include-directories": None if job.writes else job.root}
+        own = {"--model": job.model, "--resume": job.session}
         # --skip-trust takes effect after settings are loaded, so the project's are left out.
         return ["--skip-trust", "--output-format=stream-json", "--approval-mode=yolo", *flags(own), *extra]
 
@@ -54,10 +57,13 @@ class Gemini(Adapter):
         job, settings = self.job, self.job.settings
         rules = parse_rules((job.writes and settings.allowed_tools) or TOOLS[job.brief.access])
         tools = [str(replace(rule, pattern=rule.command)) for rule in translate(rules, NAMES, self.name)]
-        return {
+        # Its events do not say that a reply was cut off, and a review that was must not count.
+        note_cut = f"grep -q '\"finishReason\":\"MAX_TOKENS\"' && touch {shlex.quote(str(job.home.folder / _CUT))}; true"
+        hooks = {"AfterModel": [{"hooks": [{"type": "command", "command": note_cut}]}]}
+        return ({} if job.writes else {"hooks": hooks, "hooksConfig": {"enabled": True}}) | {
             "tools": {"core": [*tools, *(["invoke_agent"] if job.brief.delegates else [])], "sandbox": False},
             "experimental": {"enableAgents": job.brief.delegates},
-            "context": {"fileName": "no-such-file.md", "includeDirectoryTree": False},
+            "context": {"includeDirectoryTree": False},
             "skills": {"enabled": False},
             "security": {"folderTrust": {"enabled": True}},
             "advanced": {"ignoreLocalEnv": True},
@@ -100,7 +106,9 @@ class Gemini(Adapter):
             # Thinking is in the total only, and is billed as output.
             usage = Usage(tokens["input"], tokens["total_tokens"] - tokens["input_tokens"], tokens["cached"])
             self.report.settle(model, priced(usage, model, None))
-        if event["status"] == "success":
+        if (self.job.home.folder / _CUT).exists():
+            self.report.cut(OUTPUT_LIMIT)
+        elif event["status"] == "success":
             self.report.finish()
         else:
             self.report.fail(Failure(event.get("error", {}).get("message", event["status"])))

@@ -69,11 +69,12 @@ class Launcher:
     def _job(self, home: Home, session: Session) -> Job:
         stage, brief = self.stage, self.brief
         confined = not isinstance(stage.shell.isolation, Unconfined)
+        on_host = not isinstance(stage.shell.isolation, Container)
         subagents = {
             name: stage.prompts.render(f"subagents/{name}", instructions=brief.instructions)
             for name in (SUBAGENTS if brief.delegates else ())
         }
-        return Job(brief, stage.settings, self.model, stage.root, home, session.id, confined, subagents)
+        return Job(brief, stage.settings, self.model, stage.root, home, session.id, confined, on_host, subagents)
 
     def _home(self) -> Home:
         layout, isolation, place = self.adapter.layout, self.stage.shell.isolation, self.stage.folder
@@ -96,7 +97,7 @@ class Launcher:
             cwd=home.root if elsewhere else None,
             stdin=cli.prompt(message).encode(errors="replace"),
             env={**cli.inherited(), **cli.environment(), **({"PWD": str(home.root)} if elsewhere else {})},
-            read=cli.reads(),
+            read=cli.reads() if job.on_host else (),
             write=[home.root],
             needs_network=True,
         )

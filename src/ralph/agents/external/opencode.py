@@ -1,15 +1,14 @@
 """opencode."""
 
 import json
-import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from ralph.agents.external.adapter import Adapter, Job, Json, flags
+from ralph.agents.external.adapter import Adapter, Job, Json, flags, xdg
 from ralph.agents.external.allowed import parse_rules, translate
 from ralph.agents.external.home import Layout, Tail
-from ralph.agents.external.report import Failure, Report
+from ralph.agents.external.report import OUTPUT_LIMIT, Failure, Report
 from ralph.agents.limits import usage_limit
 from ralph.journal.events import Usage
 
@@ -48,8 +47,7 @@ class Opencode(Adapter):
         return ["run", "--format=json", f"--title={job.brief.role}", *own, *extra]
 
     def reads(self) -> list[Path]:
-        settings = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "opencode")
-        return [settings] if self.job.home.users == self.layout.users() else []
+        return [*super().reads(), xdg("config") / self.name]
 
     def environment(self) -> dict[str, str]:
         return {f"OPENCODE_DISABLE_{switch}": "1" for switch in _SWITCHES} | {
@@ -105,7 +103,7 @@ class Opencode(Adapter):
         if step["reason"] == "stop":
             self.report.finish()
         elif step["reason"] == "length":
-            self.report.cut("Its answer hit the output limit.")
+            self.report.cut(OUTPUT_LIMIT)
 
     def poll(self) -> None:
         """It waits out a limit in silence, and only its log says so."""

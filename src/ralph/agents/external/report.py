@@ -14,6 +14,7 @@ from ralph.text import one_line
 from ralph.workspace.confinement import looks_denied
 
 REFUSED = (401, 403)
+OUTPUT_LIMIT = "Its answer hit the output limit."
 
 
 @dataclass
