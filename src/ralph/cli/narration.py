@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from rich.text import Text
 
 from ralph.journal import events as e
+from ralph.journal import steps as s
 from ralph.journal.log import diffstat
 from ralph.loop.result import Result
 from ralph.outcome import Outcome
@@ -26,8 +27,7 @@ def narrate(event: e.Event) -> Iterator[Text]:
         case e.Started():
             others = [name for name in event.reviewers if name != event.developer]
             reviewed = f"; reviewed by {', '.join(event.reviewers)}" if others or len(event.reviewers) > 1 else ""
-            name = "this checkout" if event.name.startswith("@") else event.name
-            yield Text.assemble((printable(name), "bold"), printable(f": {event.developer}{reviewed}"))
+            yield Text.assemble((_place(event.name), "bold"), printable(f": {event.developer}{reviewed}"))
             checks = ", ".join(one_line(check.command, 60) for check in event.checks) or "none"
             yield Text(f"Checks: {checks}{' (detected)' if event.checks_detected else ''}", "dim")
             if event.resumed:
@@ -56,6 +56,21 @@ def narrate(event: e.Event) -> Iterator[Text]:
             yield _line("wait", f"{one_line(event.reason, 300)} Trying again in {duration(event.until - time.time())}.")
         case e.Notice():
             yield _line("note", one_line(event.text, 1000), "yellow")
+        case s.CompositionStarted():
+            steps = one_line(" → ".join(event.steps), 400)
+            yield Text.assemble((_place(event.name), "bold"), f": {one_line(event.composition)} ({steps})")
+        case s.StepBegan():
+            yield Text(f"\nStep {event.number} of {event.of}: {one_line(event.name)}", "bold cyan")
+        case e.PassStarted(id=id) if id.endswith("-0") and event.seat not in ("developer", "reviewer"):
+            yield _line("agent", one_line(event.agent), "dim")
+        case s.DocumentWritten():
+            yield _line("file", event.path)
+        case s.StepEnded(outcome=Outcome.CLEAN):
+            yield _line("done", clip(event.reason, 4000), "dim" if event.skipped else "green")
+
+
+def _place(name: str) -> str:
+    return "this checkout" if name.startswith("@") else printable(name)
 
 
 def tally(findings: Sequence[Finding]) -> str:
@@ -64,10 +79,28 @@ def tally(findings: Sequence[Finding]) -> str:
     return ", ".join(parts) or "nothing found"
 
 
+def verdict(outcome: Outcome, reason: str, label: str = "") -> Text:
+    style = "green" if outcome is Outcome.CLEAN else "yellow" if outcome <= Outcome.STOPPED else "red"
+    return Text.assemble("\n", (f"{(label or outcome.label).capitalize()}. ", f"bold {style}"), printable(reason))
+
+
+def spent(model_calls: int, usage: e.Usage) -> str:
+    return f"{count(model_calls, 'model call')}, {count(usage.tokens, 'token')}, {dollars(usage.cost)}"
+
+
+def next_command(command: str) -> Text:
+    return Text.assemble("Next: ", (printable(command), "bold"))
+
+
 def ending(result: Result) -> Iterator[Text]:
-    style = "green" if result.clean else "yellow" if result.outcome <= Outcome.STOPPED else "red"
-    yield Text()
-    yield Text.assemble((f"{result.outcome.label.capitalize()}. ", f"bold {style}"), printable(result.reason))
+    yield verdict(result.outcome, result.reason)
+    yield from particulars(result)
+    yield Text(f"{diffstat(result.changes)}; {spent(result.model_calls, result.usage)}")
+    yield Text(printable(f"Log: {result.log}"), "dim")
+    yield next_command(result.next)
+
+
+def particulars(result: Result) -> Iterator[Text]:
     for finding in result.findings[:_LISTED]:
         yield Text.assemble((f"  {finding.severity.heading}: ", COLOURS[finding.severity]), one_line(finding.heading))
     if len(result.findings) > _LISTED:
@@ -80,7 +113,3 @@ def ending(result: Result) -> Iterator[Text]:
         yield Text.assemble(
             f"  {one_line(change.path)} ", (f"+{change.added}", "green"), " ", (f"-{change.removed}", "red")
         )
-    spent = f"{count(result.model_calls, 'model call')}, {count(result.usage.tokens, 'token')}"
-    yield Text(f"{diffstat(result.changes)}; {spent}, {dollars(result.usage.cost)}")
-    yield Text(printable(f"Log: {result.log}"), "dim")
-    yield Text.assemble("Next: ", (printable(result.next), "bold"))

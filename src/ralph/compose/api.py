@@ -1,9 +1,8 @@
 """Compositions, as callers see them."""
 
 import asyncio
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ralph.agents.seam import Agent
@@ -13,7 +12,7 @@ from ralph.compose.guide import Guide
 from ralph.compose.preflight import step_settings
 from ralph.compose.remotes import Remotes
 from ralph.compose.result import Composed
-from ralph.compose.sessions import Session, find_session, lasting_flags
+from ralph.compose.sessions import Session, find_session, lasting_flags, name_for
 from ralph.compose.sitting import Sitting
 from ralph.compose.steps.pull_request import NO_REMOTE
 from ralph.config.settings import Settings
@@ -23,6 +22,7 @@ from ralph.loop.api import Loop
 from ralph.loop.interrupts import run_sync
 from ralph.loop.run import Pace
 from ralph.loop.target import CHECKOUT, Target, locate
+from ralph.secrets import Secrets
 from ralph.text import digest, one_line
 from ralph.work.request import Request, check_request
 from ralph.workspace import loop_files
@@ -91,14 +91,14 @@ class Composer:
         )  # fmt: skip
         settings = step_settings(composition, target, loop)
         with hold(target.repository, folder):
-            earlier = Session.load(folder)
-            session = self._session(folder.name, composition, request, earlier)
             guide = None if target.settings.headless else self.guide
-            sitting = Sitting(loop, target, folder, guide, session.issue, target.settings.note)
+            sitting = Sitting(loop, target, folder, guide, target.settings.note)
+            session = self._session(composition, request, sitting)
+            sitting.issue = session.issue
             return await Command(composition, settings, sitting, session).run(request, repeat=self.repeat)
 
     def _locate(self, request: str | None) -> tuple[Target, Composition, Path]:
-        name = name_for(request) if self.name is None and request and not self.branch else self.name
+        name = name_for(request, self.issue) if self.name is None and request and not self.branch else self.name
         target = locate(self.repo, name, self.settings, create=bool(request), base=self.base, branch=self.branch)
         chosen = self.composition
         chosen = load_composition(chosen, target.repository.main) if isinstance(chosen, str) else chosen
@@ -110,15 +110,11 @@ class Composer:
             raise UsageError(NO_REMOTE)
         return target, chosen.cast(self.role), folder
 
-    def _session(self, name: str, composition: Composition, request: str | None, earlier: Session | None) -> Session:
-        title = one_line((request or "").partition("\n")[0].lstrip("# "), 72)
-        session = Session(name, composition.name, digest(request), title, self.role, self.issue, self.base)
-        if earlier and (not request or earlier.request == session.request):
-            session = replace(session, request=earlier.request, title=earlier.title, issue=self.issue or earlier.issue)
-        return replace(session, flags=lasting_flags(self.settings))
-
-
-def name_for(request: str) -> str:
-    """The same request always gets the same name, so that the same command carries on."""
-    words = re.findall(r"[a-z0-9]{1,16}", request[:200].partition("\n")[0].lower())
-    return "-".join([*words[:4], digest(request.strip())[:6]])
+    def _session(self, composition: Composition, request: str | None, sitting: Sitting) -> Session:
+        title, issue = one_line((request or "").partition("\n")[0].lstrip("# "), 72), self.issue
+        if (earlier := Session.load(sitting.folder)) and (not request or digest(request) == sitting.position.request):
+            title, issue = earlier.title, issue or earlier.issue
+        flags = lasting_flags(self.settings)
+        return Session(
+            sitting.folder.name, composition.name, Secrets().redact(title), self.role, issue, self.base, flags
+        )

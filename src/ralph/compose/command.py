@@ -3,7 +3,8 @@
 import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from ralph.compose.definition import Composition
 from ralph.compose.result import Composed
@@ -45,23 +46,25 @@ class Command:
 
     async def _start(self, request: str | None, *, repeat: bool) -> None:
         steps, session, position = self.composition.steps, self.session, self.sitting.position
-        key = digest(session.composition, session.request, session.role, *(s.idea for s in steps if s.idea))
-        names, earlier = tuple(step.name for step in steps), Session.load(self.sitting.folder)
+        wording = digest(request) if request else position.request
+        key = digest(session.composition, wording, session.role, *(step.idea for step in steps if step.idea))
+        names, is_new = tuple(step.name for step in steps), wording != position.request
+        afresh = is_new or (repeat and all(position.is_over(name, key) for name in names))
         # The same request again must not undo the user's edits to feature-request.md.
-        new_request = request if not earlier or earlier.request != session.request else None
-        changed = bool(new_request and earlier)
-        afresh = changed or (repeat and all(position.is_over(name, key) for name in names))
-        async with self.sitting.open(self.settings[names[0]], new_request) as run:
-            run.record(CompositionStarted(session.composition, run.name, names, key, afresh))
+        async with self.sitting.open(self.settings[names[0]], request if is_new else None) as run:
+            run.record(CompositionStarted(session.composition, run.name, names, key, afresh, wording))
             # It is looked at anew by every command, which may bring --pr or new commits.
             if steps[-1].type == "pull-request" and position.state(names[-1]) != "to do":
                 run.record(StepReopened(names[-1]))
             self._save()
 
-    def _save(self, **changes: object) -> None:
+    def _save(self, **changes: Any) -> None:
         published = self.sitting.position.published
-        standing = {"steps": self._sequence.states, "pull_request": published and published.url}
-        self.session = self.session.saved(self.sitting.folder, **standing, **changes)
+        url = published.url if published else None
+        self.session = replace(self.session, steps=self._sequence.states, pull_request=url, **changes)
+        # One that has no file cannot be resumed by name, and must not take the place of one that can.
+        if self.composition.file:
+            self.session.save(self.sitting.folder)
 
     def _afterwards(self) -> str:
         sitting, name = self.sitting, self.sitting.template.name

@@ -14,7 +14,7 @@ class Position:
     """A listener. Steps are known by name, so a composition's file can be mended between two commands."""
 
     def __init__(self, folder: Path) -> None:
-        self.key = ""
+        self.key = self.request = ""
         self.answers: defaultdict[str, list[s.Answered]] = defaultdict(list)
         self.beginnings: dict[str, PassStarted] = {}
         """The first pass on each topic."""
@@ -28,7 +28,7 @@ class Position:
         states = self._states[self.key]
         match event:
             case s.CompositionStarted():
-                self.key = event.key
+                self.key, self.request = event.key, event.request
                 for name in list(self._states[event.key]) if event.afresh else ():
                     self._reopen(name)
             case s.StepBegan():

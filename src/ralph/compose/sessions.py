@@ -1,6 +1,7 @@
 """`composition.json`: a composition at a glance, and what `composer resume` needs. Reading it imports nothing heavy."""
 
 import json
+import re
 import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,9 +12,10 @@ from ralph.config.option import options_of
 from ralph.config.settings import Settings
 from ralph.errors import UsageError
 from ralph.secrets import is_credential
-from ralph.text import one_line
+from ralph.text import digest, one_line
+from ralph.workspace.overview import remove_sandbox
 from ralph.workspace.repository import Repository
-from ralph.workspace.sandbox import is_busy, lookup
+from ralph.workspace.sandbox import hold, is_busy, lookup
 
 FILE = "composition.json"
 
@@ -23,8 +25,6 @@ class Session:
     name: str
     """The run's, which is the sandbox's. That of a composition in a checkout begins with @."""
     composition: str
-    request: str
-    """A digest of the request as it was given."""
     title: str
     role: str | None = None
     issue: str | None = None
@@ -42,10 +42,8 @@ class Session:
         record = storage.load(folder / FILE)
         return cls(**record) if record else None
 
-    def saved(self, folder: Path, **changes: Any) -> "Session":
-        session = replace(self, **changes, updated=time.time())
-        storage.save(folder / FILE, vars(session))
-        return session
+    def save(self, folder: Path) -> None:
+        storage.save(folder / FILE, {**vars(self), "updated": time.time()})
 
     @property
     def step(self) -> str:
@@ -85,3 +83,19 @@ def find_session(repository: Repository, name: str | None) -> Session:
     if not matches:
         raise UsageError(f"There is no composition {one_line(name or 'here')}. See `composer sessions`.")
     return matches[0]
+
+
+def remove_session(repository: Repository, name: str, *, keep_branch: bool = False, force: bool = False) -> None:
+    """With its sandbox, under the rules of `remove_sandbox`. A checkout is left as it is."""
+    if sandbox := None if name.startswith("@") else lookup(repository, name):
+        return remove_sandbox(sandbox, keep_branch=keep_branch, force=force)
+    with hold(repository, repository.run_folder(name)):
+        (repository.run_folder(name) / FILE).unlink(missing_ok=True)
+
+
+def name_for(request: str, issue: str | None = None) -> str:
+    """The same request, or issue, always gets the same sandbox, so that the same command carries on."""
+    if issue:
+        return f"issue-{issue.rpartition('/')[2]}-{digest(issue)[:4]}"
+    words = re.findall(r"[a-z0-9]{1,16}", request.strip()[:200].partition("\n")[0].lower())
+    return "-".join([*words[:4], digest(request.strip())[:6]])

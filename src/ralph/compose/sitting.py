@@ -27,9 +27,9 @@ class Sitting:
     target: Target
     folder: Path
     guide: Guide | None = None
-    issue: str | None = None
     note: str | None = None
     """For the first step that runs."""
+    issue: str | None = None
     usage: Usage = field(default_factory=Usage)
     model_calls: int = 0
     last_loop: Result | None = None

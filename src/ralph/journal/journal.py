@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,7 +14,7 @@ from ralph.journal import steps  # noqa: F401  (defining an event is what lets i
 from ralph.journal.events import EVENTS, Event, PassEnded
 from ralph.journal.history import History
 from ralph.secrets import Secrets
-from ralph.storage import Lines, Record
+from ralph.storage import Lines, Record, _parse
 
 VERSION = 1
 FILE = "journal.jsonl"
@@ -33,6 +35,23 @@ def _decode(record: Record) -> Event:
 def read_events(folder: Path) -> Iterator[Event]:
     """The events of the run stored in `folder`."""
     return (_decode(record) for record in Lines(folder / FILE, VERSION) if record["type"] in EVENTS)
+
+
+class Tail:
+    """Reads a journal that another process is writing."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / FILE
+        self._offset = 0
+
+    def __iter__(self) -> Iterator[Event]:
+        """The events since the last time."""
+        with suppress(FileNotFoundError), self._path.open("rb") as file:
+            file.seek(self._offset)
+            for line in takewhile(lambda line: line.endswith(b"\n"), file):
+                self._offset += len(line)
+                if (record := _parse(line, str(self._path), VERSION))["type"] in EVENTS:
+                    yield _decode(record)
 
 
 class Journal:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from ralph.journal import events as e
+from ralph.journal import steps as s
 from ralph.review.findings import Severity
 from ralph.text import clip, count, fence, inert
 
@@ -49,6 +50,13 @@ def _entry(event: e.Event) -> str | None:
             return f"**Note for the developer:** {inert(event.text, 4000)}"
         case e.Notice():
             return f"**Notice:** {inert(event.text, 4000)}"
+        case s.StepBegan():
+            return f"## Step {event.number} of {event.of}: {inert(event.name)}"
+        case s.StepEnded():
+            stopped = f" ({event.outcome.label})" if event.outcome else ""
+            return f"**{inert(event.name)}{stopped}:** {inert(event.reason, 2000)}"
+        case s.Answered(question=question) if question:
+            return f"**Asked:** {inert(question, 4000)}\n\n**Answered:** {inert(event.answer, 4000)}"
         case e.TaskDone():
             return f"**Done:** {inert(event.title)}"
         case e.Ended():

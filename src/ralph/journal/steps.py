@@ -15,6 +15,8 @@ class CompositionStarted(Event):
     steps: tuple[str, ...]
     key: str
     afresh: bool = False
+    request: str = ""
+    """A digest of the request as it was given."""
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from ralph.workspace import lifecycle, loop_files
 from ralph.workspace.git import Git, split
 from ralph.workspace.litter import is_litter
 from ralph.workspace.repository import Repository
-from ralph.workspace.sandbox import Sandbox, hold, is_busy, list_sandboxes, sandboxes_folder
+from ralph.workspace.sandbox import Sandbox, hold, is_running, list_sandboxes, sandboxes_folder
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,9 @@ def _overview(sandbox: Sandbox, commit: str, tree: str, graph: dict[str, list[st
     state = status.state
     if not sandbox.exists:
         state = "missing"
-    elif state == "running" and not is_busy(sandbox.repository, sandbox.path):
+    elif is_running(sandbox):
+        state = "running"
+    elif state == "running":
         state = "interrupted"
     elif state == "clean" and (dirty or tree != status.clean_tree):
         state = "changed"
@@ -89,7 +91,7 @@ def remove_sandbox(sandbox: Sandbox, *, keep_branch: bool = False, force: bool =
     """Refuses to lose uncommitted or unmerged work unless `force` is set."""
     # A branch that was there before the sandbox is the user's.
     keep_branch = keep_branch or not sandbox.owns_branch
-    with hold(sandbox.repository, sandbox.path):
+    with hold(sandbox.repository, sandbox.run_folder), hold(sandbox.repository, sandbox.path):
         if not force and (loss := _loss(sandbox, keep_branch)):
             raise UsageError(f"{sandbox.name} has {loss}, or pass --force to discard that.")
         lifecycle.delete(sandbox, keep_branch=keep_branch)

@@ -1,9 +1,10 @@
 """Sandboxes: worktrees on branches of their own. Commands that only report import nothing heavier than this."""
 
+import os
 import re
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -126,6 +127,9 @@ def hold(repository: Repository, root: Path) -> Iterator[None]:
                 if last:
                     raise UsageError(f"Another command is working in {root}. Wait for it, or stop it.") from None
                 time.sleep(0.02)
+        # Only for `holder`. A full disk must not keep a command from starting, least of all one that frees space.
+        with suppress(OSError):
+            _lock(repository, root).write_text(f"{os.getpid()}\n")
         yield
 
 
@@ -137,3 +141,14 @@ def is_busy(repository: Repository, root: Path) -> bool:
     except BlockingIOError:
         return True
     return False
+
+
+def holder(repository: Repository, root: Path) -> int | None:
+    """The process that holds `root`, if one does."""
+    written = _lock(repository, root).read_text() if is_busy(repository, root) else ""
+    return int(written) if written.endswith("\n") else None
+
+
+def is_running(sandbox: Sandbox) -> bool:
+    """Between its steps, a composition holds only the run's folder."""
+    return is_busy(sandbox.repository, sandbox.path) or is_busy(sandbox.repository, sandbox.run_folder)

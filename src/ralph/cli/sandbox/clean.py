@@ -1,6 +1,8 @@
 """`sandbox clean`."""
 
 import sys
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -10,6 +12,9 @@ from ralph.cli.flags import Branch, Json, Name
 from ralph.cli.output import has_terminal, print_json, say
 from ralph.text import printable
 
+KeepBranch = Annotated[bool, typer.Option("--keep-branch", help="Keep the branch and its commits.")]
+Force = Annotated[bool, typer.Option("--force", help="Discard uncommitted and unmerged work.")]
+
 
 def clean(
     name: Name = None,
@@ -18,8 +23,8 @@ def clean(
     stopped: Annotated[bool, typer.Option("--stopped", help="Those that are not running.")] = False,
     missing: Annotated[bool, typer.Option("--missing", help="Those whose folder is gone.")] = False,
     orphans: Annotated[bool, typer.Option("--orphans", help="Worktrees and branches that have no record.")] = False,
-    keep_branch: Annotated[bool, typer.Option("--keep-branch", help="Keep the branch and its commits.")] = False,
-    force: Annotated[bool, typer.Option("--force", help="Discard uncommitted and unmerged work.")] = False,
+    keep_branch: KeepBranch = False,
+    force: Force = False,
     json: Json = False,
 ) -> int:
     """One with uncommitted or unmerged work is kept unless you pass --force. Without arguments, it asks which."""
@@ -34,15 +39,21 @@ def clean(
         chosen = [s for s in known if every or (stopped and states[s.name] != "running") or (missing and not s.exists)]
         chosen += ralph.orphans(repository) if orphans else []
     else:
-        picked = _pick(states) if known else []
+        picked = pick(states, "Name a sandbox, or pass --all, --stopped, --missing or --orphans.") if known else []
         chosen = [sandbox for sandbox in known if sandbox.name in picked]
+    remove = partial(ralph.remove_sandbox, keep_branch=keep_branch, force=force)
+    return remove_each([(sandbox.name, partial(remove, sandbox)) for sandbox in chosen], json=json)
+
+
+def remove_each(removals: Iterable[tuple[str, Callable[[], object]]], *, json: bool) -> int:
+    """One that is refused does not stop the rest."""
     removed, kept = [], {}
-    for sandbox in chosen:
+    for name, remove in removals:
         try:
-            ralph.remove_sandbox(sandbox, keep_branch=keep_branch, force=force)
-            removed.append(sandbox.name)
+            remove()
+            removed.append(name)
         except ralph.RalphError as error:
-            kept[sandbox.name] = str(error)
+            kept[name] = str(error)
             print(printable(f"sandbox: {error}"), file=sys.stderr)
     if json:
         print_json({"removed": removed, "kept": kept})
@@ -51,9 +62,9 @@ def clean(
     return ralph.Outcome.USAGE if kept else 0
 
 
-def _pick(states: dict[str, str]) -> list[str]:
+def pick(states: dict[str, str], otherwise: str) -> list[str]:
     if not has_terminal():
-        raise ralph.UsageError("Name a sandbox, or pass --all, --stopped, --missing or --orphans.")
+        raise ralph.UsageError(otherwise)
     import questionary
 
     choices = [questionary.Choice(f"{name} ({state})", name) for name, state in states.items()]

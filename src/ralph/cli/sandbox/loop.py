@@ -5,6 +5,9 @@ from typing import Annotated
 import typer
 
 import ralph
+from ralph.cli.annotations import Annotations, annotate
+from ralph.cli.composer.request import IssueFlag, request_and_issue
+from ralph.cli.detach import Detach, detach, is_detached
 from ralph.cli.flags import Base, Branch, Context, ContextFile, Json, repeatable, request_from, with_options
 from ralph.config.options import LOOP_GROUPS
 
@@ -21,13 +24,21 @@ def run(
     ] = None,
     context: Context = None,
     context_file: ContextFile = None,
+    issue: IssueFlag = None,
     base: Base = None,
     branch: Branch = None,
+    background: Detach = False,
+    annotations: Annotations = None,
     json: Json = False,
 ) -> int:
     """Run it again to carry on after any ending."""
+    if background and not is_detached():
+        which = name or (branch and f"--branch {branch}")
+        return detach(invocation, which, request=request_from(context, context_file), json=json)
     from ralph.cli.running import run_loop
 
-    again = repeatable(invocation, "--context", "--context-file", "--note")
-    request = request_from(context, context_file)
-    return run_loop(ralph.Loop(name, request, settings, base=base, branch=branch, again=again), json=json).exit_code
+    again = repeatable(invocation, "--context", "--context-file", "--issue", "--note")
+    request, _ = request_and_issue(context, context_file, issue)
+    result = run_loop(ralph.Loop(name, request, settings, base=base, branch=branch, again=again), json=json)
+    annotate(result.findings, annotations, json=json)
+    return result.exit_code

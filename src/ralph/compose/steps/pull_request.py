@@ -46,7 +46,7 @@ async def perform(step: Step, settings: Settings, sitting: Sitting) -> str:
         if earlier and (earlier.remote, earlier.commit) == (remote, commit) and not run.settings.pr:
             return f"It is pushed already{f', for {earlier.url}' if earlier.url else '.'}"
         if not await _is_wanted(run, sitting, preview, commit):
-            return "Nothing was pushed."
+            return "Nothing was pushed." + ("" if problem else " To push and open the pull request, pass --pr.")
         return await _publish(run, sitting, remotes, preview, commit)
 
 

@@ -1,0 +1,27 @@
+"""A request from the command line, or from a GitHub issue."""
+
+from typing import Annotated
+
+import typer
+
+from ralph.cli.flags import request_from
+from ralph.errors import UsageError
+
+IssueFlag = Annotated[
+    str | None, typer.Option("--issue", help="A GitHub issue with the request, by number or URL.", metavar="N")
+]
+
+
+def request_and_issue(
+    context: str | None, context_file: str | None, issue: str | None
+) -> tuple[str | None, str | None]:
+    """The request, and the URL of the issue that it came from."""
+    if issue is None:
+        return request_from(context, context_file), None
+    if context is not None or context_file is not None:
+        raise UsageError("Give the request with --issue or with --context, not both.")
+    from ralph.compose.github import read_issue
+    from ralph.loop.interrupts import run_sync
+
+    found = run_sync(read_issue(issue))
+    return found.request, found.url
