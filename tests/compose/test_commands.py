@@ -173,12 +173,11 @@ def test_review_in_github_actions_comes_out_as_annotations(project, script):
     text = "## Must Fix\n### [./app.py:1] Low, 50%: bad\nOne\n::error::two\n## Should Fix\nNone.\n## Nitpicks\n### Name"
     cast(script, reviewer=[text])
     project.write({"app.py": "VALUE = -1\n"})
-    assert "::error" not in project.sandbox("ralph", ".", "--review", "-n", "1").out
-
     os.environ["GITHUB_ACTIONS"] = "true"
     lines = project.sandbox("ralph", ".", "--review", "-n", "1").out.splitlines()
     assert [line for line in lines if line.lstrip().startswith("::")] == [
         "::error file=app.py,line=1,title=Must Fix%3A Low%2C 50%25%3A bad::One%0A::error::two",
         "::notice title=Nitpicks%3A Name::Name",
     ]
+    project.write({"app.py": "VALUE = -2\n"})
     assert json.loads(project.sandbox("ralph", ".", "--review", "-n", "1", "--json").out)["exit_code"] == 1

@@ -28,7 +28,7 @@ from ralph.work.request import Request, check_request
 from ralph.workspace import loop_files
 from ralph.workspace.isolation import Isolation
 from ralph.workspace.repository import Repository
-from ralph.workspace.sandbox import hold
+from ralph.workspace.sandbox import hold, lookup
 
 MISSING = 'There is no request. Give one with --context "…", --context-file FILE or --issue NUMBER.'
 
@@ -99,6 +99,8 @@ class Composer:
 
     def _locate(self, request: str | None) -> tuple[Target, Composition, Path]:
         name = name_for(request, self.issue) if self.name is None and request and not self.branch else self.name
+        if name is None and not self.branch and not lookup(Repository.find(self.repo)):
+            raise UsageError(MISSING)
         target = locate(self.repo, name, self.settings, create=bool(request), base=self.base, branch=self.branch)
         chosen = self.composition
         chosen = load_composition(chosen, target.repository.main) if isinstance(chosen, str) else chosen
