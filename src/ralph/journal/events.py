@@ -89,6 +89,8 @@ class Started(Event):
     pid: int
     base: str | None = None
     checks_detected: bool = False
+    tree: str = ""
+    """The snapshot that the command found."""
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,9 @@ class TaskStarted(Event):
     """The commit or tree that the task's diff is against, where there is no base branch."""
     conversation: str | None = None
     reviewed: bool = True
+    listed: bool = False
+    owes_review: bool = False
+    develops: bool = True
 
 
 @dataclass(frozen=True)
@@ -252,6 +257,32 @@ class Noted(Event):
 
 
 @dataclass(frozen=True)
+class UserEdited(Event):
+    """The user changed the checkout while a pass's work was still uncommitted."""
+
+    began: str
+    """The snapshot from before that pass, with their edits."""
+    tree: str
+
+
+@dataclass(frozen=True)
+class Tallied(Event):
+    """A list was read, and holds no tick that the current task has not earned."""
+
+    open: int
+    total: int
+    current: str | None = None
+    """The id under which the current task now stands in it."""
+
+
+@dataclass(frozen=True)
+class TaskVerified(Event):
+    """A list's task has earned its tick. From here to `TaskDone` is repeated after a crash."""
+
+    tree: str
+
+
+@dataclass(frozen=True)
 class TaskDone(Event):
     id: str
     title: str
@@ -285,3 +316,5 @@ class Ended(Event):
     tree: str | None = None
     """The snapshot that a clean verdict is about."""
     resumable: bool = False
+    left: str | None = None
+    """A checkout's snapshot, if some of the developer's work is uncommitted in it."""

@@ -47,10 +47,22 @@ class History:
     checked: e.Checked | None = None
     done: e.TaskDone | None = None
     uncommitted_since: e.PassStarted | None = None
+    left: str | None = None
+    """The files as the last command left them, if that is known and no pass has run since."""
+    tally: e.Tallied | None = None
+    unsettled: bool = False
+    """The developer has had the list in its hands since it was last tallied."""
+    unreviewed_since: str | None = None
+    unreviewed: deque[str] = field(default_factory=lambda: deque(maxlen=_RECENT))
+    """The titles of the tasks done since then."""
 
     # The current task.
     task: e.TaskStarted | None = None
     origin: str = ""
+    alias: str | None = None
+    verified: str | None = None
+    """The snapshot on which it earned a tick that it may not have got yet."""
+    task_done: bool = False
     phase: Literal["new", "developing", "verifying", "failed", "sent back", "reviewed", "done"] = "new"
     development: e.PassEnded | None = None
     sent_back: str = ""
@@ -72,6 +84,11 @@ class History:
     pass_denials: Counter[str] = field(default_factory=Counter)
 
     # The current command.
+    began: float = 0.0
+    first_tree: str = ""
+    tasks_done: int = 0
+    task_passes: int = 0
+    """The developer's, at the current task."""
     usage: e.Usage = field(default_factory=e.Usage)
     model_calls: int = 0
     notices: deque[str] = field(default_factory=lambda: deque(maxlen=_RECENT))
@@ -100,25 +117,29 @@ class History:
             fold(event)
 
     def _started(self, event: e.Started) -> None:
-        self.started, self.ended = event, None
+        self.started, self.ended, self.left = event, None, None
         # The files, the checks or the machine may have changed since, and checks cost nothing.
         if self.phase == "done" or (self.phase == "failed" and not event.resumed):
             self.phase = "verifying"
         if not event.resumed:
             self.usage, self.model_calls = e.Usage(), 0
+            self.began, self.first_tree, self.tasks_done, self.task_passes = event.ts, event.tree, 0, 0
             for recent in (self.notices, self.blocking_counts, self.trees):
                 recent.clear()
 
     def _ended(self, event: e.Ended) -> None:
-        self.ended = event
+        self.ended, self.left = event, event.left
 
     def _task_started(self, event: e.TaskStarted) -> None:
-        if not self.task or self.task.id != event.id:
+        if not self.task or self.task.id != event.id or (self.task_done and (event.listed or not event.develops)):
             self.origin, self.development, self.review, self.voided = event.origin, None, None, None
             self.disputes, self.task_notes, self.rounds_open, self.sent_back = {}, list(self.notes), Counter(), ""
             self.blocking_counts.clear()
             self.trees.clear()
-        self.task, self.phase = event, "new"
+            self.alias, self.task_passes = None, 0
+        self.task, self.task_done, self.phase = event, False, "new" if event.develops else "verifying"
+        if event.owes_review:
+            self.unreviewed_since = self.unreviewed_since or self.origin
 
     def _iteration_started(self, event: e.IterationStarted) -> None:
         self.iteration = event.iteration
@@ -130,7 +151,12 @@ class History:
         first = self.open_passes.get(event.id, event)
         self.open_passes[event.id] = replace(first, conversation=event.conversation)
         if event.role == "developer":
-            self.uncommitted_since = self.uncommitted_since or event
+            self.uncommitted_since, self.unsettled = self.uncommitted_since or event, True
+
+    def _user_edited(self, event: e.UserEdited) -> None:
+        if since := self.uncommitted_since:
+            self.origin = event.began if self.origin == since.tree else self.origin
+            self.uncommitted_since, self.left = replace(since, tree=event.began), event.tree
 
     def _model_called(self, event: e.ModelCalled) -> None:
         self.usage += event.usage
@@ -149,6 +175,7 @@ class History:
         self.threads[event.seat] = Thread(began.conversation, seen, event.context_tokens, task)
         if event.role == "developer":
             self.development, self.notes, self.sent_back = event, [], ""
+            self.task_passes += 1
             self.phase = "verifying" if event.status in ("finished", "cut") else "new"
             self.disputes.update({dispute.finding_id: dispute for dispute in event.disputes})
             self.attempts.append(Attempt(began.tree, event.tree, len(event.text), self.pass_denials[event.id]))
@@ -191,8 +218,20 @@ class History:
         self.notes.append(event.text)
         self.task_notes.append(event.text)
 
+    def _tallied(self, event: e.Tallied) -> None:
+        self.tally, self.alias, self.unsettled = event, event.current, False
+
+    def _task_verified(self, event: e.TaskVerified) -> None:
+        self.verified, self.unsettled = event.tree, False
+
     def _task_done(self, event: e.TaskDone) -> None:
-        self.phase, self.done = "done", event
+        self.phase, self.done, self.task_done, self.verified = "done", event, True, None
+        self.tasks_done += bool(self.task and self.task.develops)
+        if self.task and self.task.reviewed:
+            self.unreviewed_since = None
+            self.unreviewed.clear()
+        elif self.task and self.task.owes_review:
+            self.unreviewed.append(event.title)
         self.attempts.clear()
         self.errors.clear()
 

@@ -21,6 +21,8 @@ class Status:
     task: str = ""
     iteration: int = 0
     findings: int = 0
+    open_tasks: int = 0
+    tasks: int = 0
     circuit: str = "closed"
     cost: float | None = 0.0
     """Of all the run's commands."""
@@ -51,6 +53,8 @@ class Status:
                 self.cost = None if self.cost is None or usage.cost is None else self.cost + usage.cost
             case e.Reviewed():
                 self.findings = len(event.findings)
+            case e.Tallied():
+                self.open_tasks, self.tasks = event.open, event.total
             case e.CircuitChanged():
                 self.circuit = event.state
             case e.Ended():

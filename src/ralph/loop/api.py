@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ralph.agents.choose import choose_agent
-from ralph.agents.seam import Agent
+from ralph.agents.seam import Agent, describe
 from ralph.config.options.loop import Check
 from ralph.config.prompts import Prompts
 from ralph.config.settings import Settings
@@ -23,8 +23,9 @@ from ralph.loop.run import Pace, Run, Seat
 from ralph.loop.seats import seat_reviewers
 from ralph.loop.target import CHECKOUT, Target, locate
 from ralph.text import read_text
+from ralph.work.goal import Goal
 from ralph.work.request import MISSING, Request, check_request
-from ralph.work.seam import Work
+from ralph.work.seam import Steward, Work
 from ralph.workspace import loop_files
 from ralph.workspace.bases import merge_base
 from ralph.workspace.checks import as_checks
@@ -90,6 +91,7 @@ class Loop:
         developer = self.developer or choose_agent(None, settings)
         reviewers = seat_reviewers(target, prompts, self.reviewers, self.developer)
         fallback = choose_agent(settings.fallback, settings) if settings.fallback else None
+        judge = _judge(developer, settings, own=bool(self.developer)) if isinstance(self.work, Goal) else None
         name = await asyncio.to_thread(target.run_name, self.work.name if self.work else Request.name)
         folder = target.repository.run_folder(name)
         if not (self.work or request or settings.review or target.sandbox or (folder / loop_files.REQUEST).exists()):
@@ -99,14 +101,17 @@ class Loop:
             journal = Journal(folder, [views], self.listeners)
             work = self.work or Request(_request(workspace, folder, request))
             workspace.unbound = work.files
-            checks, detected = await _checks(workspace, target, journal.history)
+            if isinstance(work, Steward) and work.records:
+                workspace.snapshots.leave_out(work.records)
+                workspace.forget()
+            checks, detected = await _checks(workspace, target, journal.history, isinstance(work, Goal))
             workspace.listen(lambda text: journal.record(Notice(text, lasting=True)))
             for warning in target.resolved.warnings:
                 journal.record(Notice(warning))
             seat = Seat("developer", "developer", developer, target.project.instructions)
             yield Run(
                 name, folder, workspace, work, prompts, journal, views,
-                seat, reviewers, fallback, checks, detected, target.base, self.pace,
+                seat, reviewers, fallback, checks, detected, target.base, self.pace, judge,
             )  # fmt: skip
 
     def _locate(self) -> Target:
@@ -123,6 +128,13 @@ class Loop:
         )
 
 
+def _judge(developer: Agent, settings: Settings, *, own: bool) -> Seat:
+    """Claude's cheap model where the developer is Claude. Other agents judge with the developer's model."""
+    is_claude = not own and describe(developer).startswith(("claude", "builtin (claude"))
+    spec = settings.judge or (":haiku" if is_claude else None)
+    return Seat("judge", "judge", choose_agent(spec, settings.with_(effort=None)) if spec else developer, "")
+
+
 def _request(workspace: Workspace, folder: Path, given: str | None) -> str:
     """The one given, else the user's `feature-request.md`, else the copy that the run keeps."""
     kept = folder / loop_files.REQUEST
@@ -137,7 +149,9 @@ def _request(workspace: Workspace, folder: Path, given: str | None) -> str:
     return with_documents(workspace.sandbox, folder, text, given=bool(given))
 
 
-async def _checks(workspace: Workspace, target: Target, history: History) -> tuple[tuple[Check, ...], bool]:
+async def _checks(
+    workspace: Workspace, target: Target, history: History, is_goal: bool
+) -> tuple[tuple[Check, ...], bool]:
     """The settings' checks, else the run's earlier ones, else a detected one. The flag says if it was detected."""
     settings, values = workspace.settings, target.resolved.values
     by_flag = "checks" in values and values["checks"].origin == "--check"
@@ -150,5 +164,12 @@ async def _checks(workspace: Workspace, target: Target, history: History) -> tup
     base = await asyncio.to_thread(merge_base, workspace.git, target.base or "HEAD")
     if not (check := await asyncio.to_thread(detect_check, workspace.git, base)):
         return (), False
-    await require_passing_base(workspace, check, base)
+    try:
+        await require_passing_base(workspace, check, base)
+    except UsageError:
+        if not is_goal:
+            raise
+        # A goal is often that some of these tests pass, and need not be that all do.
+        workspace.tell(f"`{check.command}` already fails, so it is not a check here. The judge runs what it needs.")
+        return (), False
     return (check,), True

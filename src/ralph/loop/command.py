@@ -4,14 +4,17 @@ import asyncio
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from ralph.agents.seam import describe
 from ralph.errors import RalphError, Stop, UsageError
-from ralph.journal.events import Change, Ended, Noted, Started
+from ralph.journal.events import Change, Ended, Noted, Notice, Started
 from ralph.loop.driver import check_decision, drive
 from ralph.loop.gate import Decision, Gate, Question
 from ralph.loop.guards import reset_circuit
 from ralph.loop.ignoring import take_users_edits
+from ralph.loop.interim import users_edits_set_aside
+from ralph.loop.nodes.done import close_task
 from ralph.loop.result import Result
 from ralph.loop.run import Run
 from ralph.outcome import Outcome
@@ -26,11 +29,20 @@ async def execute(
     run: Run, gate: Gate, decision: Decision | None, again: str, on_interrupt: Callable[[Result], object]
 ) -> Result:
     """`again` is the command line that carries on."""
-    resumed = _start(run, decision)
+    async with users_edits_set_aside(run):
+        return await _execute(run, gate, decision, again, on_interrupt)
+
+
+async def _execute(
+    run: Run, gate: Gate, decision: Decision | None, again: str, on_interrupt: Callable[[Result], object]
+) -> Result:
+    resumed = _start(run, decision, await run.workspace.current())
     question = None
     try:
         take_users_edits(run)
-        question = await drive(run, gate, decision, resume=resumed)
+        if run.history.verified:
+            await close_task(run, run.history.verified)
+        question = await drive(run, gate, decision, resume=resumed and _keeps_its_place(run))
         ended = Ended(Outcome.NEEDS_DECISION, PAUSED, again, resumable=True) if question else _finished(run)
     except (asyncio.CancelledError, KeyboardInterrupt):
         on_interrupt(await _end(run, Ended(Outcome.INTERRUPTED, "Nothing is lost.", again, resumable=True)))
@@ -48,7 +60,13 @@ async def execute(
     return await _end(run, ended, question)
 
 
-def _start(run: Run, decision: Decision | None) -> bool:
+def _keeps_its_place(run: Run) -> bool:
+    """Other work may have been edited meanwhile, so it is picked again. The journal says how far its task got."""
+    history = run.history
+    return isinstance(run.work, Request) or bool(history.phase == "reviewed" and history.blocking)
+
+
+def _start(run: Run, decision: Decision | None, tree: str) -> bool:
     """Returns whether this command resumes the last one, which it does if that was cut off and asked the same."""
     history, settings = run.history, run.settings
     last, ended = history.started, history.ended
@@ -82,6 +100,7 @@ def _start(run: Run, decision: Decision | None) -> bool:
             os.getpid(),
             run.base,
             run.checks_detected,
+            tree,
         )
     )
     run.views.write()
@@ -92,18 +111,21 @@ def _start(run: Run, decision: Decision | None) -> bool:
 
 def _finished(run: Run) -> Ended:
     history, sandbox = run.history, run.workspace.sandbox
-    if history.phase != "done" or not history.done or not run.task.reviewed:
-        return Ended(Outcome.CLEAN, "All the work is done.", "git log")
-    ignored = len(history.review.findings) - len(history.open_findings) if history.review else 0
+    summary = "" if isinstance(run.work, Request) else f"{run.steward.summary(run.progress)}. "
+    if history.phase != "done" or not history.done:
+        return Ended(Outcome.CLEAN, summary.strip() or "All the work is done.", "git log")
     checks = "the checks pass" if run.checks else "no checks were run"
+    if not run.task.reviewed:
+        return Ended(Outcome.CLEAN, f"{summary}Nothing was reviewed, and {checks}.", "git log")
+    ignored = len(history.review.findings) - len(history.open_findings) if history.review else 0
     excepted = f" but for {count(ignored, 'ignored finding')}" if ignored else ""
-    reason = f"The review is clean{excepted}, and {checks}."
+    reason = f"{summary}The review is clean{excepted}, and {checks}."
     return Ended(Outcome.CLEAN, reason, f"sandbox merge {sandbox.name}" if sandbox else "git log", history.done.tree)
 
 
 async def _end(run: Run, ended: Ended, question: Question | None = None) -> Result:
     try:
-        ended = run.record(ended)
+        ended = run.record(replace(ended, left=await _leave(run)))
         run.publish()
     except OSError as error:
         if not is_disk_full(error):
@@ -130,8 +152,24 @@ async def _end(run: Run, ended: Ended, question: Question | None = None) -> Resu
     )
 
 
+async def _leave(run: Run) -> str | None:
+    """Put the work's files in order. What fails here, the next command does."""
+    try:
+        if not run.history.verified:
+            await run.steward.leave(run.progress)
+    except RalphError as error:
+        run.record(Notice(str(error), lasting=True))
+    with suppress(RalphError):
+        if run.history.uncommitted_since and not run.workspace.sandbox:
+            return await run.workspace.snapshot()
+    return None
+
+
 async def _changes(run: Run) -> tuple[Change, ...]:
+    """A request's whole change, and for other work that of this command."""
     with suppress(RalphError, OSError):
+        if not (isinstance(run.work, Request) or run.base):
+            return tuple(await run.workspace.changes(run.history.first_tree, await run.workspace.current()))
         if run.history.task:
             return tuple(await run.workspace.changes(await run.diff_base(), await run.workspace.current()))
     return ()

@@ -16,7 +16,7 @@ from ralph.journal.journal import Journal
 from ralph.journal.ledger import Ledger
 from ralph.journal.views import Views
 from ralph.text import digest
-from ralph.work.seam import Progress, Work
+from ralph.work.seam import Progress, Steward, Work
 from ralph.workspace import loop_files
 from ralph.workspace.bases import merge_base
 from ralph.workspace.workspace import Workspace
@@ -55,6 +55,7 @@ class Run:
     base: str | None
     """The base branch. Without one, a task's diff is against its origin."""
     pace: Pace | None = None
+    judge: Seat | None = None
 
     @property
     def settings(self) -> Settings:
@@ -72,6 +73,10 @@ class Run:
     @property
     def progress(self) -> Progress:
         return Progress(self.workspace, self.journal, self.prompts, self.folder)
+
+    @property
+    def steward(self) -> Steward:
+        return self.work if isinstance(self.work, Steward) else Steward()
 
     @property
     def ledger(self) -> Ledger:

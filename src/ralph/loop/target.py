@@ -10,7 +10,8 @@ from ralph.config.project import ProjectFiles
 from ralph.config.settings import Settings
 from ralph.config.sources import Resolved, resolve
 from ralph.errors import UsageError
-from ralph.text import digest, one_line
+from ralph.text import one_line
+from ralph.work.runs import checkout_run
 from ralph.workspace import lifecycle
 from ralph.workspace.bases import checkout_base, merge_base, project_files_at
 from ralph.workspace.isolation import Isolation
@@ -43,7 +44,7 @@ class Target:
         if self.sandbox:
             return self.sandbox.name
         git = self.repository.git
-        return f"@{work}-{digest(git.root, git.branch() if work == 'request' else '')[:8]}"
+        return checkout_run(git.root, work, git.branch() if work == "request" else "")
 
     @asynccontextmanager
     async def open(self, isolation: Isolation | None = None) -> AsyncIterator[Workspace]:

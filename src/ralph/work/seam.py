@@ -1,11 +1,12 @@
 """The Work seam: what is next, and is it done?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 from ralph.config.prompts import Prompts
+from ralph.journal.events import PassEnded
 from ralph.journal.journal import Journal
 from ralph.workspace.workspace import Workspace
 
@@ -21,6 +22,26 @@ class Task:
     """Tasks that name the same one continue the developer's conversation. By default each starts afresh."""
     origin: str | None = None
     """What the diff is against where there is no base branch. By default, the files as the task found them."""
+    listed: bool = False
+    """One of a list that records what is done: its attempts are capped, and if it comes up again it is done anew."""
+    owes_review: bool = False
+    """The work is not clean until this task's change has been reviewed, now or with a later task's."""
+    develops: bool = True
+    """False to check and review first, and call the developer only if that fails."""
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """What the developer is told besides the task. It may differ from pass to pass."""
+
+    guidance: str = ""
+    """Joins the system prompt, so it should be the same for every task."""
+    context: str = ""
+    """Joins the message."""
+    conversation: str | None = None
+    """Instead of the task's."""
+    stay_warm: bool = False
+    """Continue the conversation however large it is."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +53,8 @@ class Progress:
     prompts: Prompts
     folder: Path
     """The run's own, outside the work tree."""
+    consult: Callable[[str, str], Awaitable[str]] | None = None
+    """For a goal's `shortfall`: puts a system prompt and a message to the judge."""
 
 
 class Work(Protocol):
@@ -57,3 +80,24 @@ class Work(Protocol):
 
     async def complete(self, task_id: str, progress: Progress) -> None:
         """The task passed its checks and its review."""
+
+
+class Steward:
+    """A base for work that takes more part in the run than `Work` asks. By default it takes none."""
+
+    records: Sequence[str] = ()
+    """Files and folders that are written during the run. No snapshot sees them, so they are never committed."""
+
+    async def brief(self, progress: Progress) -> Briefing:
+        """Asked before each of the developer's passes."""
+        return Briefing()
+
+    async def after_pass(self, ended: PassEnded, progress: Progress) -> None:
+        """The developer's pass is over and not yet committed. May raise `Stop`."""
+
+    async def leave(self, progress: Progress) -> None:
+        """The command is ending, for any reason."""
+
+    def summary(self, progress: Progress) -> str:
+        """Why there is nothing left to do, as a sentence without its full stop."""
+        return "All the work is done"

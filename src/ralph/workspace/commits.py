@@ -3,12 +3,13 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from ralph.journal.events import Change, CheckResult
 from ralph.text import one_line, printable
 from ralph.workspace import diffs
 from ralph.workspace.checks import matches
-from ralph.workspace.git import GitError
+from ralph.workspace.git import Git, GitError
 from ralph.workspace.hooks import run_hooks
 from ralph.workspace.isolation import Command, Unconfined
 from ralph.workspace.process import Shell
@@ -69,13 +70,19 @@ def _without_users_changes(workspace: Workspace, head: str, now: str, before: Be
     tree = graft(git, now, head, theirs, index)
     shared = {change.path for change in diffs.changes(git, before.tree, now)}.intersection(theirs)
     for path in sorted(shared):
-        patch = git.raw("diff-tree", "-r", "--patch", "--binary", "--no-textconv", before.tree, now, "--", path)
-        try:
-            git("apply", "--cached", "--whitespace=nowarn", "-C1", stdin=patch, env={"GIT_INDEX_FILE": str(index)})
-        except GitError:
-            if not workspace.is_unbound(path):
-                workspace.tell(f"{path} mixes your uncommitted changes with the developer's, so it is not committed.")
+        if not apply_change(git, index, before.tree, now, path) and not workspace.is_unbound(path):
+            workspace.tell(f"{path} mixes your uncommitted changes with the developer's, so it is not committed.")
     return git("write-tree", env={"GIT_INDEX_FILE": str(index)}) if shared else tree
+
+
+def apply_change(git: Git, index: Path, old: str, new: str, path: str) -> bool:
+    """Patch `index` with what happened to `path` between two trees, if that fits."""
+    patch = git.raw("diff-tree", "-r", "--patch", "--binary", "--no-textconv", old, new, "--", path)
+    try:
+        git("apply", "--cached", "--whitespace=nowarn", "-C1", stdin=patch, env={"GIT_INDEX_FILE": str(index)})
+    except GitError:
+        return False
+    return True
 
 
 def _leak(workspace: Workspace, head: str, tree: str) -> CheckResult | None:

@@ -8,6 +8,7 @@ from ralph.journal.events import Checked, Committed
 from ralph.loop.run import Run
 from ralph.outcome import Outcome
 from ralph.text import clip, one_line
+from ralph.work.answers import without_signals
 from ralph.workspace.commits import Before, Commit, commit_work
 
 
@@ -45,7 +46,7 @@ async def commit_developers_work(run: Run) -> Commit:
 def _message(run: Run) -> str:
     """The developer is asked to begin its answer with a subject line."""
     answer = run.history.development.text if run.history.development else ""
-    first, _, body = re.sub(r"(?m)^ *<promise>.*$", "", answer).strip().partition("\n")
+    first, _, body = without_signals(answer).partition("\n")
     subject = re.sub(r"(?i)^[#* ]*(?:commit(?: message)?|subject)?(?:(?<=[a-z]):)?[* ]+|\*+$", "", first).strip()
     if len(subject.split()) < 2 or len(subject) > 100 or subject.upper().startswith("DISPUTE"):
         subject, body = run.task.title, f"{first}\n{body}" if len(first.split()) > 1 else body

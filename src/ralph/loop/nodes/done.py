@@ -1,6 +1,6 @@
 """The only place where work is called clean. It trusts no earlier node, and looks at the files once more."""
 
-from ralph.journal.events import TaskDone
+from ralph.journal.events import TaskDone, TaskVerified
 from ralph.loop.nodes.pick import begin_iteration
 from ralph.loop.nodes.review import stands
 from ralph.loop.run import Run
@@ -10,9 +10,15 @@ async def done(run: Run) -> str:
     tree = await run.workspace.snapshot()
     if not await _is_verified(run, tree):
         return begin_iteration(run, develops=False)
+    if run.task.listed:
+        run.record(TaskVerified(tree))
+    await close_task(run, tree)
+    return "pick"
+
+
+async def close_task(run: Run, tree: str) -> None:
     await run.work.complete(run.task.id, run.progress)
     run.record(TaskDone(run.task.id, run.task.title, tree))
-    return "pick"
 
 
 async def _is_verified(run: Run, tree: str) -> bool:

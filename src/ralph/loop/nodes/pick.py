@@ -15,11 +15,15 @@ END = "end"
 async def pick(run: Run) -> str:
     if not (task := await run.work.next(run.progress)):
         return END
-    await _take_up(run, task)
     history = run.history
+    cut_off = history.phase == "developing" and history.iterations_used > 0
+    if task.listed and _is_new(run, task):
+        return await _begin_listed(run, task, cut_off)
+    if _is_new(run, task):
+        await _take_up(run, task)
     if run.settings.review and history.iterations_used < 1:
         return begin_iteration(run, develops=False)
-    if history.phase == "developing" and history.iterations_used > 0:
+    if history.phase == "developing" and cut_off:
         return "develop"
     settled = history.phase == "verifying" or (history.phase == "reviewed" and not history.blocking)
     if settled and not (history.notes and history.iterations_used < 1):
@@ -27,24 +31,61 @@ async def pick(run: Run) -> str:
     return begin_iteration(run, develops=True)
 
 
+def _version(task: Task) -> str:
+    return digest(task.id, task.text, task.reviewed)
+
+
+def _is_new(run: Run, task: Task) -> bool:
+    current, anew = run.history.task, task.listed or not task.develops
+    return not current or current.digest != _version(task) or (anew and run.history.task_done)
+
+
+async def _begin_listed(run: Run, task: Task, cut_off: bool) -> str:
+    """The cap comes first, so that a task's diff starts where its work does. A cut-off iteration is used again."""
+    if not cut_off:
+        _stop_at_cap(run)
+    await _take_up(run, task)
+    if not cut_off:
+        return begin_iteration(run, develops=True)
+    run.record(IterationStarted(run.history.iteration, True))
+    return "develop"
+
+
 async def _take_up(run: Run, task: Task) -> None:
-    version, current = digest(task.id, task.text, task.reviewed), run.history.task
-    if not current or current.digest != version:
-        origin = task.origin or await run.workspace.current()
-        run.record(TaskStarted(task.id, task.title, task.text, version, origin, task.conversation, task.reviewed))
+    origin = task.origin or await run.workspace.current()
+    kind = (task.conversation, task.reviewed, task.listed, task.owes_review, task.develops)
+    run.record(TaskStarted(task.id, task.title, task.text, _version(task), origin, *kind))
 
 
 def at_cap(run: Run) -> bool:
     return run.history.iterations_used >= run.settings.max_iterations
 
 
-def begin_iteration(run: Run, *, develops: bool) -> str:
+def _stop_at_cap(run: Run) -> None:
+    history = run.history
     if at_cap(run):
+        reason = f"{_what_is_open(history)} after {count(history.iterations_used, 'iteration')}."
+        tally = history.tally
+        left = f" Open: {tally.open:,} of {count(tally.total, 'task')}." if tally and tally.open else ""
+        raise Stop(Outcome.CAPPED, reason + left)
+
+
+def _stop_after_attempts(run: Run) -> None:
+    history = run.history
+    if run.task.listed and history.task_passes >= run.settings.max_attempts:
+        tried = f"{one_line(run.task.title, 100)} has had its --max-attempts of {history.task_passes}."
         raise Stop(
-            Outcome.CAPPED, f"{_what_is_open(run.history)} after {count(run.history.iterations_used, 'iteration')}."
+            Outcome.GUARD,
+            f"{tried} {_what_is_open(history)}. Reword, split or tick it, or help it along.",
+            '--note "…"',
         )
+
+
+def begin_iteration(run: Run, *, develops: bool) -> str:
+    _stop_at_cap(run)
     if develops:
         permit_development(run.journal, run.settings)
+        _stop_after_attempts(run)
     run.record(IterationStarted(run.history.iteration + 1, develops))
     return "develop" if develops else "commit"
 

@@ -1,0 +1,188 @@
+"""A checklist or a task list: one task at a time, marked as done by the loop alone."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ralph.config.settings import Settings
+from ralph.errors import UsageError
+from ralph.journal.events import Noted, Notice, PassEnded, Usage
+from ralph.text import clip, count, digest
+from ralph.work import shelf
+from ralph.work.answers import claims
+from ralph.work.closing import closing_task
+from ralph.work.items import Format, Item
+from ralph.work.layout import Layout
+from ralph.work.marks import Marks, read_items
+from ralph.work.records import pending_steering, write_output
+from ralph.work.seam import Briefing, Progress, Steward, Task
+from ralph.work.specs import check_dependencies, full_text, next_item, read_spec
+from ralph.work.tasklist import task_id
+
+DEFAULTS = {"timeout": 15, "calls": 100}
+_BACKGROUND_CHARACTERS, _LOG_CHARACTERS = 24_000, 3000
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Where a list stands."""
+
+    next: str | None
+    open: int
+    total: int
+    notices: tuple[str, ...] = ()
+
+
+class ListWork(Steward):
+    def __init__(self, layout: Layout, format: Format) -> None:
+        self.layout, self.format = layout, format
+        self.name = f"{layout.kind}-{digest(layout.main)[:4]}"
+        self.defaults: Mapping[str, object] = {"max_iterations": 10 if layout.kind == "tasks" else 100, **DEFAULTS}
+        self.records = (layout.status, layout.outputs)
+        named = (layout.list, layout.prompt, layout.steering, layout.summary, layout.log, layout.specs, *self.records)
+        self.files = tuple(filter(None, named))
+        self._marks: tuple[object, Marks] | None = None
+
+    def survey(self, root: Path) -> Survey:
+        """Reads everything, and raises `UsageError` for what would stop a run later."""
+        layout, items = self.layout, read_items(root, self.layout, self.format)
+        check_dependencies(root, layout, items)
+        for path in (layout.prompt, layout.summary):
+            shelf.read(root, path)
+        item = next_item(root, layout, items)
+        missing = item and read_spec(root, layout, item).missing
+        steering = pending_steering(root, layout) and f"{layout.steering} has work, which comes before the task."
+        notices = tuple(filter(None, (missing, item and steering)))
+        return Survey(item and item.title, sum(not other.done for other in items), len(items), notices)
+
+    def marks(self, progress: Progress) -> Marks:
+        if not self._marks or self._marks[0] is not progress.journal:
+            self._marks = progress.journal, Marks(self.layout, self.format, progress)
+        return self._marks[1]
+
+    async def next(self, progress: Progress) -> Task | None:
+        items = await self._items(progress)
+        return self._task(items, progress) or await closing_task(self.layout, progress)
+
+    async def _items(self, progress: Progress) -> Sequence[Item]:
+        marks, history = self.marks(progress), progress.journal.history
+        try:
+            return await marks.settle()
+        except UsageError:
+            # A list that broke during a pass is the developer's to repair, and `shortfall` tells it so.
+            if history.unsettled and marks.before:
+                return marks.before
+            raise
+
+    def _task(self, items: Sequence[Item], progress: Progress) -> Task | None:
+        root, history, reviews = progress.workspace.root, progress.journal.history, progress.workspace.settings.reviews
+        current = None if history.task_done else self.marks(progress).current(items)
+        # A task that is under way is finished first, or its half would be checked and reviewed as another's.
+        stays = current and not current.done and history.development and not _has_open_parts(current, items)
+        if not (item := current if stays else next_item(root, self.layout, items)):
+            return None
+        spec = read_spec(root, self.layout, item)
+        return Task(
+            history.task.id if history.task and item is current else item.id,
+            item.title,
+            full_text(item, spec, items),
+            reviewed=reviews == "each",
+            origin=history.unreviewed_since if reviews == "each" else None,
+            listed=True,
+            owes_review=reviews != "off",
+        )
+
+    async def brief(self, progress: Progress) -> Briefing:
+        root, layout, journal = progress.workspace.root, self.layout, progress.journal
+        marks = self.marks(progress)
+        item = marks.current(marks.before)
+        if item and (missing := read_spec(root, layout, item).missing) and missing not in journal.history.notices:
+            journal.record(Notice(missing, lasting=True))
+        if steering := pending_steering(root, layout):
+            note = progress.prompts.render("work/steering", file=layout.steering, text=steering)
+            if note not in journal.history.task_notes:
+                journal.record(Noted(note))
+        log = (shelf.read_bytes(root, layout.log) or b"").decode("utf-8-sig", "replace") if layout.log else ""
+        context = progress.prompts.render("work/task", item=item, layout=layout, log=clip(log.strip(), _LOG_CHARACTERS))
+        return Briefing(await asyncio.to_thread(self._guidance, progress), context)
+
+    def _guidance(self, progress: Progress) -> str:
+        root, layout = progress.workspace.root, self.layout
+        try:
+            prose = self.format.prose(shelf.read_bytes(root, layout.list) or b"")
+        except UsageError:
+            prose = ""
+        # A standing prompt's plan is where its agent keeps notes, which would void the cache after every pass.
+        background = {layout.summary: shelf.read(root, layout.summary), layout.list: prose * (layout.kind != "prompt")}
+        return progress.prompts.render(
+            "work/list",
+            layout=layout,
+            project=project_line(progress.workspace.settings),
+            prompt=shelf.read(root, layout.prompt),
+            background={path: clip(text, _BACKGROUND_CHARACTERS) for path, text in background.items() if text},
+        )
+
+    async def after_pass(self, ended: PassEnded, progress: Progress) -> None:
+        history = progress.journal.history
+        self.marks(progress).restore()
+        title, usage = history.task.title if history.task else "", history.pass_usage.get(ended.id, Usage())
+        write_output(progress.workspace.root, self.layout, ended, title, usage)
+
+    async def shortfall(self, task_id: str, progress: Progress) -> str | None:
+        marks, history = self.marks(progress), progress.journal.history
+        marks.restore()
+        try:
+            items = marks.read()
+        except UsageError as error:
+            return f"The list is broken. {error}"
+        if not (history.task and history.task.listed and history.development):
+            return None
+        changed = bool(await progress.workspace.changes(history.origin, await progress.workspace.current()))
+        return self._unfinished(history.development, marks.current(items), changed, progress)
+
+    def _unfinished(self, ended: PassEnded, item: Item | None, changed: bool, progress: Progress) -> str | None:
+        said, history = claims(ended.text), progress.journal.history
+        tag = item.tag if item else "TASK"
+        how = f"When this task is done, or if it needs no change, end with <promise>{tag}:DONE</promise>."
+        if ended.status == "cut":
+            return f"The last pass was cut short. {ended.reason} Carry on from where it stopped."
+        if said.done and tag != "TASK" and said.done.isdisjoint((task_id(tag), "TASK")):
+            return f"The last pass reported another task than this one. {how}"
+        if said.done or (item and item.done and not said.asks and not said.blocked):
+            return None
+        if said.asks:
+            return f"The last pass ended on a question, and nobody is there. Decide it yourself, or use DECIDE. {how}"
+        steered = "steering" in ended.text.lower() and any(self.layout.steering in note for note in history.task_notes)
+        if said.blocked or said.tasks_completed == 0 or steered:
+            return f"The last pass did not report this task as finished. {how}"
+        return None if changed else f"The task is still open, and no file has changed. {how}"
+
+    async def complete(self, task_id: str, progress: Progress) -> None:
+        history, marks = progress.journal.history, self.marks(progress)
+        marks.restore()
+        if history.task and history.verified and not await progress.workspace.changes(history.origin, history.verified):
+            progress.journal.record(Notice(f"Done without a change to any file: {history.task.title}", lasting=True))
+        await marks.tick()
+
+    async def leave(self, progress: Progress) -> None:
+        marks, history = self.marks(progress), progress.journal.history
+        await marks.settle()
+        marks.release()
+        steering = pending_steering(progress.workspace.root, self.layout)
+        if steering and not any(steering in note for note in history.task_notes):
+            progress.journal.record(Notice(f"{self.layout.steering} has work that no pass has seen.", lasting=True))
+
+    def summary(self, progress: Progress) -> str:
+        tally, done = progress.journal.history.tally, progress.journal.history.tasks_done
+        total = f"No task of {tally.total if tally else 0:,} is open in {self.layout.list}"
+        return f"{total}; this command did {count(done, 'task')}" if done else total
+
+
+def project_line(settings: Settings) -> str:
+    kind = settings.project_type if settings.project_type not in ("unknown", "generic") else None
+    return ", ".join(filter(None, (settings.project_name, kind)))
+
+
+def _has_open_parts(item: Item, items: Sequence[Item]) -> bool:
+    return any(other.parent == item.id and not other.done for other in items)

@@ -1,0 +1,23 @@
+"""The runs of a checkout, for commands that only look at them."""
+
+from pathlib import Path
+
+from ralph.journal.status import FILE
+from ralph.text import digest
+from ralph.workspace.repository import Repository
+
+SESSION = "session.json"
+
+
+def checkout_run(root: Path, work: str, branch: str | None = "") -> str:
+    return f"@{work}-{digest(root, branch)[:8]}"
+
+
+def checkout_runs(repository: Repository) -> list[Path]:
+    """The folders of this checkout's plans, lists, prompts and goals, the latest first."""
+    return latest_runs(repository, checkout_run(repository.git.root, "*"))
+
+
+def latest_runs(repository: Repository, pattern: str = "*") -> list[Path]:
+    statuses = repository.run_folder("").glob(f"{pattern}/{FILE}")
+    return [path.parent for path in sorted(statuses, key=lambda path: -path.stat().st_mtime)]
