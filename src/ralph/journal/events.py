@@ -91,6 +91,7 @@ class Started(Event):
     checks_detected: bool = False
     tree: str = ""
     """The snapshot that the command found."""
+    calls_limit: int = 0
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,8 @@ class Status:
     cost: float | None = 0.0
     """Of all the run's commands."""
     clean_tree: str | None = None
+    calls_limit: int = 0
+    waits_until: float = 0.0
     pid: int = 0
     updated: float = 0.0
 
@@ -45,14 +47,17 @@ class Status:
         match event:
             case e.Started():
                 self.state, self.reason, self.next, self.clean_tree, self.pid = "running", "", "", None, event.pid
+                self.calls_limit, self.waits_until = event.calls_limit, 0.0
             case e.TaskStarted():
                 self.task = event.title
-            case e.IterationStarted():
+            case e.IterationStarted() | e.PassStarted():
                 self.iteration = event.iteration
             case e.ModelCalled(usage=usage):
                 self.cost = None if self.cost is None or usage.cost is None else self.cost + usage.cost
             case e.Reviewed():
                 self.findings = len(event.findings)
+            case e.Waiting():
+                self.waits_until = event.until
             case e.Tallied():
                 self.open_tasks, self.tasks = event.open, event.total
             case e.CircuitChanged():

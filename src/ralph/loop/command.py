@@ -101,6 +101,7 @@ def _start(run: Run, decision: Decision | None, tree: str) -> bool:
             run.base,
             run.checks_detected,
             tree,
+            settings.calls,
         )
     )
     run.views.write()

@@ -18,7 +18,7 @@ from ralph.workspace.files import inside
 from ralph.workspace.repository import Repository
 from ralph.workspace.sandbox import is_busy
 
-NOTHING = "There is no plan, task list or standing prompt here. Run `ralph init`, or name one with --plan, --tasks or --prompt."
+NOTHING = "There is no plan, task list or prompt here. Run `ralph init`, or name one with --plan, --tasks or --prompt."
 
 
 def find_work(repo: Path | str = ".", settings: Settings | None = None) -> ListWork:

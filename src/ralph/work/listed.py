@@ -50,11 +50,11 @@ class ListWork(Steward):
         check_dependencies(root, layout, items)
         for path in (layout.prompt, layout.summary):
             shelf.read(root, path)
-        item = next_item(root, layout, items)
-        missing = item and read_spec(root, layout, item).missing
+        if not (item := next_item(root, layout, items)):
+            return Survey(None, 0, len(items))
         steering = pending_steering(root, layout) and f"{layout.steering} has work, which comes before the task."
-        notices = tuple(filter(None, (missing, item and steering)))
-        return Survey(item and item.title, sum(not other.done for other in items), len(items), notices)
+        notices = tuple(filter(None, (read_spec(root, layout, item).missing, steering)))
+        return Survey(item.title, sum(not other.done for other in items), len(items), notices)
 
     def marks(self, progress: Progress) -> Marks:
         if not self._marks or self._marks[0] is not progress.journal:

@@ -1,8 +1,10 @@
 """The runs of a checkout, for commands that only look at them."""
 
+import os
+from dataclasses import replace
 from pathlib import Path
 
-from ralph.journal.status import FILE
+from ralph.journal.status import FILE, Status
 from ralph.text import digest
 from ralph.workspace.repository import Repository
 
@@ -21,3 +23,14 @@ def checkout_runs(repository: Repository) -> list[Path]:
 def latest_runs(repository: Repository, pattern: str = "*") -> list[Path]:
     statuses = repository.run_folder("").glob(f"{pattern}/{FILE}")
     return [path.parent for path in sorted(statuses, key=lambda path: -path.stat().st_mtime)]
+
+
+def current_status(folder: Path) -> Status:
+    """A run that was killed could not say so."""
+    status = Status.load(folder)
+    try:
+        if status.state == "running":
+            os.kill(status.pid, 0)
+    except OSError:
+        return replace(status, state="interrupted")
+    return status
