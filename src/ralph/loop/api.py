@@ -20,7 +20,7 @@ from ralph.loop.gate import Decision, Gate, Headless
 from ralph.loop.interrupts import Interrupted, run_sync
 from ralph.loop.result import Result
 from ralph.loop.run import Pace, Run, Seat
-from ralph.loop.seats import seat_reviewers
+from ralph.loop.seats import seat_reviewers, with_agents
 from ralph.loop.target import CHECKOUT, Target, locate
 from ralph.text import read_text
 from ralph.work.goal import Goal
@@ -86,6 +86,7 @@ class Loop:
         """Hold the work tree with everything checked and fixed, without starting the loop."""
         request = None if self.request is None else check_request(self.request)
         target = await asyncio.to_thread(self._locate)
+        target = target if self.developer else with_agents(target)
         settings, prompts = target.settings, Prompts(target.project)
         as_checks(settings.checks)
         developer = self.developer or choose_agent(None, settings)

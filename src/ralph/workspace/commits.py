@@ -3,9 +3,10 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
-from ralph.journal.events import Change, CheckResult
+from ralph.journal.events import CheckResult
 from ralph.text import one_line, printable
 from ralph.workspace import diffs
 from ralph.workspace.checks import matches
@@ -119,9 +120,14 @@ async def make_commit(workspace: Workspace, tree: str, parents: Sequence[str], m
     return await asyncio.to_thread(git, *arguments, stdin=text, env=env)
 
 
+@lru_cache(maxsize=64)
+def _has_author(git: Git) -> bool:
+    return bool(git.maybe("-c", "user.useConfigOnly=true", "var", "GIT_AUTHOR_IDENT"))
+
+
 def _identity(workspace: Workspace) -> dict[str, str]:
     known = {"user.name", "user.email"} <= workspace.config.keys()
-    if known or workspace.git.maybe("-c", "user.useConfigOnly=true", "var", "GIT_AUTHOR_IDENT"):
+    if known or _has_author(workspace.git):
         return {}
     name, email = workspace.config.get("user.name", "Ralph"), workspace.config.get("user.email", "ralph@localhost")
     return {
@@ -136,12 +142,4 @@ def _advance(workspace: Workspace, head: str, commit: str) -> None:
     git = workspace.git
     git("update-index", "-z", "--index-info", stdin=index_entries(git, head, commit))
     git("update-ref", "-m", "ralph: commit", "HEAD", commit, head)
-    _refresh(workspace, diffs.changes(git, head, commit))
-
-
-def _refresh(workspace: Workspace, changes: Sequence[Change]) -> None:
-    """Record the files' times in the index, or every later snapshot would read them again."""
-    if paths := [change.path for change in changes if change.status != "D"]:
-        listed = "\0".join(paths).encode(errors="surrogateescape")
-        unfiltered = workspace.git.without_filters(workspace.config)
-        workspace.git("add", "--refresh", "--pathspec-from-file=-", "--pathspec-file-nul", stdin=listed, env=unfiltered)
+    workspace.snapshots.follow_index()

@@ -24,9 +24,8 @@ class Streaming:
             *lines, self._unfinished[event.role] = (self._unfinished.get(event.role, "") + event.text).split("\n")
             for line in lines:
                 self._say(line)
-        elif isinstance(event, e.ModelCalled | e.ToolStarted | e.PassEnded):
-            if rest := self._unfinished.pop(event.role, ""):
-                self._say(rest)
+        elif isinstance(event, e.ModelCalled | e.ToolStarted | e.PassEnded) and self._unfinished.get(event.role):
+            self._say(self._unfinished.pop(event.role))
         if isinstance(event, e.ToolStarted):
             self._say(one_line(f"→ {event.tool} {subject(event.input) if self._arguments else ''}"))
 

@@ -8,6 +8,7 @@ from ralph.agents.seam import describe
 from ralph.cli.output import print_json, print_table, say
 from ralph.config.sources import Resolved
 from ralph.errors import UsageError
+from ralph.loop.seats import settle_agents
 from ralph.text import count, one_line
 from ralph.work.goal import Goal
 from ralph.work.listed import ListWork, Survey
@@ -27,7 +28,9 @@ def preview(work: ListWork | Goal, resolved: Resolved, json: bool) -> None:
         repository = Repository.find(root)
         if not (checks or settings.no_check) and (found := detect_check(repository.git, repository.require_commit())):
             checks = [found.command]
-        agent = describe(choose_agent(None, settings))
+        settled = settle_agents(resolved, root)
+        agent = describe(choose_agent(None, settled.settings))
+        notices += settled.warnings[len(resolved.warnings) :]
         choose_isolation(settings)
     except UsageError as error:
         notices.append(f"A real run would not start: {error}")

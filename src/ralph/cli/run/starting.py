@@ -5,7 +5,6 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from ralph import Loop
-from ralph.cli.containers import container_command
 from ralph.cli.dispatch import Invocation
 from ralph.cli.run import tmux
 from ralph.cli.run.environment import take_shell_init
@@ -38,7 +37,6 @@ def start_goal(condition: str, given: Settings, again: str, *, json: bool, monit
 
 
 def _prepare(given: Settings) -> Settings:
-    container_command(given)
     settings = _resolve(given).settings
     if settings.shell_init_file:
         take_shell_init(Path(settings.shell_init_file).expanduser())

@@ -26,7 +26,7 @@ def is_inside() -> bool:
 
 
 def run_in_session(invocation: Invocation) -> int:
-    """The same command, in a tmux server of its own: one that is already running would not have the user's variables."""
+    """The same command, in a tmux server of its own: one that already runs would not have the user's variables."""
     _require_tmux()
     if not has_terminal():
         raise UsageError("--monitor needs a terminal. Drop it, and run `ralph monitor` in one.")
