@@ -1,0 +1,63 @@
+"""What loops share before each model call: money, and the provider's patience. Both are listeners."""
+
+import asyncio
+import re
+import time
+
+from ralph.agents.prices import unknown_price
+from ralph.errors import Stop
+from ralph.journal.events import Event, ModelCalled, Usage, Waiting
+from ralph.outcome import Outcome
+from ralph.text import dollars
+
+_TOO_FAST = re.compile(r"(?i)answered (?:429|529)|rate.?limit|overloaded")
+_FIRST_GAP, _LONGEST_GAP, _EASING = 0.25, 30.0, 0.95
+
+
+class Budget:
+    def __init__(self, limit: float | None, spent: Usage | None = None) -> None:
+        self._limit = limit
+        self._spent = spent or Usage()
+
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, ModelCalled):
+            self._spent += event.usage
+
+    def require_some(self) -> None:
+        if self._limit is None:
+            return
+        if self._spent.cost is None:
+            raise unknown_price("this agent's model")
+        if self._spent.cost >= self._limit:
+            spent = f"{dollars(self._spent.cost)} is spent of a budget of {dollars(self._limit)}."
+            raise Stop(Outcome.GUARD, f"{spent} Running again grants the budget anew.")
+
+
+class Throttle:
+    """Spaces calls out. A 429 holds them all back and doubles the gap between them; each answer narrows it again."""
+
+    def __init__(self, per_minute: float | None = None) -> None:
+        self.held_until = 0.0
+        self._least = 60 / per_minute if per_minute else 0.0
+        self._gap = self._last = 0.0
+        self._line = asyncio.Lock()
+
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, ModelCalled):
+            self._gap *= _EASING
+        elif isinstance(event, Waiting) and _TOO_FAST.search(event.reason):
+            # The calls that were already under way are refused too, and say nothing new.
+            if event.ts >= self.held_until:
+                self._gap = min(max(2 * self._gap, 2 * self._least, _FIRST_GAP), _LONGEST_GAP)
+            self.held_until = max(self.held_until, event.until)
+
+    async def turn(self) -> None:
+        async with self._line:
+            while (left := max(self.held_until, self._last + max(self._gap, self._least)) - time.time()) > 0:
+                await asyncio.sleep(min(left, 30))
+            self._last = time.time()
+
+    async def pace(self, budget: Budget) -> None:
+        budget.require_some()
+        await self.turn()
+        budget.require_some()
