@@ -45,6 +45,8 @@ def name_and_model(spec: str | None, settings: Settings) -> tuple[str, str | Non
 def default_agent(settings: Settings, project: Path | None = None) -> str | None:
     if settings.agent_command:
         return "command"
+    if settings.provider or settings.base_url:
+        return BUILTIN
     # A container has its own programs, and the stock image has claude.
     clis = ["claude"] if settings.isolation in ENGINES else installed(settings)
     if project and "claude" in clis and any((project / name).exists() for name in _WRITTEN_FOR_CLAUDE):

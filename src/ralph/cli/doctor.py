@@ -1,10 +1,9 @@
 """`ralph doctor`: whether a run would work here, and with which settings."""
 
 import os
-import shutil
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,9 +12,11 @@ from ralph.cli.flags import Json
 from ralph.cli.output import print_json, print_table, say
 from ralph.text import one_line
 
+if TYPE_CHECKING:
+    from ralph.config.sources import Resolved
+
 OLDEST_GIT = (2, 31)
 KEYS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "DEEPSEEK_API_KEY", "GEMINI_API_KEY")
-PROGRAMS = ("claude", "codex", "copilot", "cursor-agent", "gemini", "opencode")
 
 
 def doctor(
@@ -23,15 +24,18 @@ def doctor(
     json: Json = False,
 ) -> int:
     """It calls no model and prints no key. It exits 64 if a run could not start."""
+    from ralph.agents.external.clis import installed
     from ralph.config.sources import FIELDS, resolve
     from ralph.secrets import Secrets
 
-    resolved = resolve(ralph.Settings(), _project())
+    root = _root()
+    resolved = resolve(ralph.Settings(), ralph.ProjectFiles.in_folder(root))
+    warnings = list(resolved.warnings)
     checks = [
         _check("git", _git),
         _check("keys", lambda: ", ".join(key for key in KEYS if os.environ.get(key)) or "none set"),
-        _check("agent CLIs", lambda: ", ".join(filter(shutil.which, PROGRAMS)) or "none on PATH"),
-        _check("agent", lambda: _agent(resolved.settings)),
+        _check("agent CLIs", lambda: ", ".join(installed(resolved.settings)) or "none on PATH"),
+        _check("agent", lambda: _agents(resolved, root, warnings)),
         _check("confinement", lambda: _confinement(resolved.settings)),
     ]
     settings = [
@@ -44,12 +48,12 @@ def doctor(
         if every or json or name in resolved.values
     ]
     if json:
-        print_json({"checks": checks, "settings": settings, "warnings": resolved.warnings})
+        print_json({"checks": checks, "settings": settings, "warnings": warnings})
     else:
         print_table([("ok" if check["ok"] else "FAIL", check["name"], check["detail"]) for check in checks])
         say("\nSettings:" if settings else "\nEvery setting has its default. --all lists them.")
         print_table([(row["name"], one_line(row["value"], 60), row["origin"]) for row in settings])
-        for warning in resolved.warnings:
+        for warning in warnings:
             say(warning)
     return 0 if all(check["ok"] for check in checks) else ralph.Outcome.USAGE
 
@@ -61,12 +65,11 @@ def _check(name: str, look: Callable[[], str]) -> dict[str, object]:
         return {"name": name, "ok": False, "detail": str(error)}
 
 
-def _project() -> "ralph.ProjectFiles":
+def _root() -> Path:
     try:
-        root = ralph.Repository.find().main
+        return ralph.Repository.find().main
     except ralph.RalphError:
-        root = Path.cwd()
-    return ralph.ProjectFiles.in_folder(root)
+        return Path.cwd()
 
 
 def _git() -> str:
@@ -78,16 +81,25 @@ def _git() -> str:
     return version
 
 
-def _agent(settings: "ralph.Settings") -> str:
+def _agents(resolved: "Resolved", root: Path, warnings: list[str]) -> str:
     from ralph.agents.choose import choose_agent
     from ralph.agents.seam import describe
+    from ralph.loop.seats import settle_agents
 
-    return describe(choose_agent(None, settings))
+    settled = settle_agents(resolved, root)
+    settings, warnings[:] = settled.settings, settled.warnings
+    others = [("reviewer", spec.partition("+")[0]) for spec in settings.reviewers] + [("fallback", settings.fallback)]
+    named = (f"{role} {describe(choose_agent(spec, settings))}" for role, spec in others if spec)
+    return "; ".join([describe(choose_agent(None, settings)), *named])
 
 
 def _confinement(settings: "ralph.Settings") -> str:
     from ralph.workspace.confinement import unavailable, why_unavailable
+    from ralph.workspace.container import require_image
+    from ralph.workspace.isolations import choose_isolation
 
+    choose_isolation(settings)
+    require_image(settings)
     if settings.isolation != "os":
         return f"isolation is set to {settings.isolation}"
     if reason := why_unavailable():

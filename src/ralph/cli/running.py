@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ralph import Interrupted, Loop, Result
+from ralph.cli.containers import container_command
 from ralph.cli.display import Display
 from ralph.cli.gate import TerminalGate
 from ralph.cli.narration import ending
@@ -10,6 +11,7 @@ from ralph.cli.output import has_terminal, print_json
 
 
 def run_loop(loop: Loop, *, json: bool = False) -> Result:
+    container_command(loop.settings, loop.name, loop.repo)
     interactive = has_terminal() and not json and not loop.settings.headless
     with Display(quiet=json, keys=interactive) as display:
         shown = replace(

@@ -12,10 +12,13 @@ from ralph.config.prompts import Prompts
 from ralph.config.sources import Resolved
 from ralph.loop.run import Seat
 from ralph.loop.target import Target
+from ralph.workspace.container import require_image
 
 
 def with_agents(target: Target) -> Target:
-    return replace(target, resolved=settle_agents(target.resolved, target.repository.main))
+    resolved = settle_agents(target.resolved, target.repository.main)
+    require_image(resolved.settings)
+    return replace(target, resolved=resolved)
 
 
 def settle_agents(resolved: Resolved, project: Path) -> Resolved:

@@ -42,6 +42,10 @@ def container_name(agent: str, root: Path) -> str:
     return f"ralph-{agent}-{folder}-{digest(root, storage.home())[:8]}"
 
 
+def state_folder(name: str) -> Path:
+    return storage.home() / "containers" / name
+
+
 class Engine:
     def __init__(self, name: str, image: str) -> None:
         if not (program := shutil.which(name)):
@@ -54,18 +58,22 @@ class Engine:
 
     def ensure(self, name: str, root: Path, mounts: Sequence[Mount], network: str, ports: Sequence[int] | None) -> None:
         """Have the container running as described. One that differs is replaced."""
-        with storage.locked(storage.home() / "containers" / f"{name}.lock"):
+        with storage.locked(state_folder(f"{name}.lock")):
             found = self._inspect("container", name)
             labels = found["Config"]["Labels"] if found else {}
             published = labels.get(_PORTS, "") if ports is None else " ".join(map(str, ports))
             # A folder that was removed and made again has the old one's path, and the container the old folder.
-            recipe = digest(self._image_id(), network, published, *mounts, *map(_identity, mounts))
+            recipe = digest(self.image_id(), network, published, *mounts, *map(_identity, mounts))
             if labels.get(_RECIPE) != recipe:
                 self._prune()
                 self._call(*self.removal(name)[1:], check=False)
                 labels = {_ROOT: root, _RECIPE: recipe, _PORTS: published, _HOME: storage.home()}
                 options = [f"--label={label}={value}" for label, value in labels.items()]
-                options += [f"--publish=127.0.0.1:{port}:{port}" for port in published.split() if network != "none"]
+                options += [
+                    f"--publish=127.0.0.1:{port}:{port}"
+                    for port in published.split()
+                    if network not in ("none", "host")
+                ]
                 self._call("run", "--detach", *self._options(name, mounts, network, options), "sleep", "infinity")
             elif found and not found["State"]["Running"]:
                 self._call("start", name)
@@ -95,7 +103,7 @@ class Engine:
             return [own, "--userns=keep-id"] if os.getuid() else [own]
         return ["--user=0:0" if "rootless" in self._call("info", "--format={{.SecurityOptions}}") else own]
 
-    def _image_id(self) -> str:
+    def image_id(self) -> str:
         if image := self._inspect("image", self.image):
             return str(image["Id"])
         self._call("info")
@@ -109,7 +117,7 @@ class Engine:
         for id in self._call("ps", "--all", "--quiet", f"--filter=label={_HOME}={storage.home()}").split():
             if (found := self._inspect("container", id)) and not os.path.exists(found["Config"]["Labels"][_ROOT]):
                 self._call(*self.removal(id)[1:], check=False)
-                shutil.rmtree(storage.home() / "containers" / found["Name"].lstrip("/"), ignore_errors=True)
+                shutil.rmtree(state_folder(found["Name"].lstrip("/")), ignore_errors=True)
 
     def _inspect(self, kind: str, name: str) -> Any:
         return next(iter(json.loads(self._call(kind, "inspect", name, check=False) or "[]")), None)

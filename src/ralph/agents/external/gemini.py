@@ -58,7 +58,7 @@ class Gemini(Adapter):
         rules = parse_rules((job.writes and settings.allowed_tools) or TOOLS[job.brief.access])
         tools = [str(replace(rule, pattern=rule.command)) for rule in translate(rules, NAMES, self.name)]
         # Its events do not say that a reply was cut off, and a review that was must not count.
-        note_cut = f"grep -q '\"finishReason\":\"MAX_TOKENS\"' && touch {shlex.quote(str(job.home.folder / _CUT))}; true"
+        note_cut = f'grep -q \'"finishReason":"MAX_TOKENS"\' && touch {shlex.quote(str(job.home.folder / _CUT))}; true'
         hooks = {"AfterModel": [{"hooks": [{"type": "command", "command": note_cut}]}]}
         return ({} if job.writes else {"hooks": hooks, "hooksConfig": {"enabled": True}}) | {
             "tools": {"core": [*tools, *(["invoke_agent"] if job.brief.delegates else [])], "sandbox": False},

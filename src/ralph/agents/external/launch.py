@@ -81,7 +81,7 @@ class Launcher:
         if not isinstance(isolation, Container):
             return Home(place.resolve() / self.brief.conversation, layout, layout.users())
         # Only the developer's is in the long-lived container, so that nothing there can edit a reviewer's transcript.
-        place = isolation.state(self.stage.shell.box) if self.brief.access == "write" else place.resolve()
+        place = isolation.state(self.stage.root) if self.brief.access == "write" else place.resolve()
         return Home(place / self.brief.conversation, layout, isolation.logins(self.adapter.name) / layout.folder)
 
     def _command(self, cli: Adapter, message: str) -> Command:
