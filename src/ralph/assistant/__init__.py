@@ -1,0 +1,1 @@
+"""The built-in agent on its own, with sessions and checkpoints."""
