@@ -91,4 +91,4 @@ def _unpack(workspace: Workspace, files: dict[str, bytes]) -> None:
     for name, text in documents.read(None, folder).items():
         documents.show(workspace, folder, Path(name).name, text)
     if session := Session.load(folder):
-        replace(session, flags=may_travel(session.flags)).saved(folder)
+        replace(session, flags=may_travel(session.flags)).save(folder)
