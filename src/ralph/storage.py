@@ -7,6 +7,7 @@ import os
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -77,11 +78,16 @@ class Lines:
         self.version = version
 
     def __iter__(self) -> Iterator[Record]:
+        return (record for _, record in self.since(0))
+
+    def since(self, offset: int) -> Iterator[tuple[int, Record]]:
+        """The records after `offset`, each with the offset of the next, for following a file as it is written."""
         if self.path.exists():
             with self.path.open("rb") as file:
-                for number, line in enumerate(file, 1):
-                    if line.endswith(b"\n"):
-                        yield _parse(line, f"{self.path}, line {number},", self.version)
+                file.seek(offset)
+                for line in takewhile(lambda line: line.endswith(b"\n"), file):
+                    record = _parse(line, f"{self.path}, at byte {offset},", self.version)
+                    yield (offset := offset + len(line)), record
 
     def append(self, record: Mapping[str, object], *, durable: bool = False) -> None:
         line = json.dumps({"v": self.version, **record}, ensure_ascii=False).encode(errors="replace") + b"\n"

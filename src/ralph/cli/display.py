@@ -18,6 +18,7 @@ from rich.text import Text
 from ralph.cli.narration import narrate
 from ralph.journal import events as e
 from ralph.journal.audit import subject
+from ralph.journal.steps import StepBegan, StepEnded
 from ralph.text import dollars, duration, one_line
 
 _PHASES = {"develop": "dev", "review": "rev", "check": "check", "commit": "commit"}
@@ -36,7 +37,9 @@ class LiveLine:
     def __call__(self, event: e.Event) -> None:
         match event:
             case e.Started():
-                self._cap = event.max_iterations
+                self._phase, self._iteration, self._cap = "start", 0, event.max_iterations
+            case StepBegan():
+                self._phase, self._iteration, self._cap, self._doing = event.name, event.number, event.of, ""
             case e.StepStarted(step=step) if step in _PHASES:
                 self._phase, self._iteration, self._doing = _PHASES[step], max(event.iteration, 1), ""
             case e.ToolStarted():
@@ -75,12 +78,12 @@ class Display:
     def __call__(self, event: e.Event) -> None:
         self.line(event)
         self.print(narrate(event))
-        if isinstance(event, e.Started):
+        if isinstance(event, e.Started | StepBegan):
             # Start-up is over: what it made lives for good, and the collector can go back to work.
             gc.freeze()
             gc.set_threshold(20_000)
             self._start()
-        elif isinstance(event, e.Ended):
+        elif isinstance(event, e.Ended | StepEnded):
             self._stop()
 
     def print(self, lines: Iterable[RenderableType]) -> None:
