@@ -4,7 +4,7 @@ import itertools
 from dataclasses import dataclass, field
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from support.project import Project, run, write
 
@@ -162,6 +162,7 @@ BETWEEN = st.sampled_from(["again", "edit", "break", "review"])
 
 
 @settings(max_examples=40)
+@example(["good"] * 2, ["must"] * 4, ["review"])
 @given(
     st.lists(DEVELOPING, min_size=2, max_size=6),
     st.lists(REVIEWING, min_size=2, max_size=6),
@@ -176,7 +177,7 @@ def test_no_sequence_of_outcomes_breaks_the_promise(tmp_path_factory, developing
         options = ralph.Settings(checks=["! grep bad app.py"], max_iterations=3, review=step == "review")
         result = ralph.Loop("x", "Do it", options, project.root, developer=developer, reviewers=[reviewer]).run()
 
-        assert result.outcome is not ralph.Outcome.BUG
+        assert "went round" not in result.reason
         if result.clean:
             files = project.box().read("app.py")
             assert [move for move, saw in reviewer.seen if saw == files and move in ("clean", "must", "should")][

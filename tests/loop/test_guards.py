@@ -135,3 +135,9 @@ def test_stalemate_when_findings_stop_going_down(project, script):
     )
     ran = project.ralph("-n", 20, "--json")
     assert (ran.status, ran.json["iterations"], "Stalemate" in ran.json["reason"]) == (5, 5, True)
+
+
+def test_standing_review_with_open_findings_ends_at_the_cap(project, script):
+    model = script([write()], [review(["Wrong"])])
+    project.ralph("-n", 1)
+    assert (project.sandbox("ralph", "x", "--review", "-n", 1).status, len(model.requests)) == (1, 2)

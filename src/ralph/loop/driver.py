@@ -13,7 +13,7 @@ from langsmith import tracing_context
 
 from ralph.errors import UsageError
 from ralph.loop.gate import Decision, Gate, Headless, Question
-from ralph.loop.graph import build
+from ralph.loop.graph import State, build
 from ralph.loop.run import Run
 from ralph.workspace import diffs
 
@@ -35,7 +35,7 @@ async def drive(run: Run, gate: Gate, decision: Decision | None, *, resume: bool
     async with _checkpoints(run.folder / FILE, keep=resume) as checkpoints:
         graph = build().compile(checkpointer=checkpoints)
         pending = (await graph.aget_state(_CONFIG)).next if resume else ()
-        step: Any = None if pending else {"next": "pick"}
+        step: Any = None if pending else State(next="pick", iteration=0, steps=0)
         # A user's LangSmith variables would otherwise send every step there.
         with tracing_context(enabled=False):
             while "__interrupt__" in await graph.ainvoke(step, _CONFIG, context=run, durability="sync"):

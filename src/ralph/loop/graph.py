@@ -11,6 +11,7 @@ from typing import Any, TypedDict
 from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 
+from ralph.errors import Stop
 from ralph.journal.events import StepStarted
 from ralph.loop.nodes.check import check
 from ralph.loop.nodes.commit import commit
@@ -21,6 +22,10 @@ from ralph.loop.nodes.judge import judge
 from ralph.loop.nodes.pick import pick
 from ralph.loop.nodes.review import review
 from ralph.loop.run import Run
+from ralph.outcome import Outcome
+
+# The cap counts iterations, so this is what ends a cycle that begins none.
+_MOST_STEPS = 100
 
 Node = Callable[[Run], Awaitable[str]]
 
@@ -41,6 +46,9 @@ class State(TypedDict):
     """Only the position. Findings and counters are in the journal, so that there is one authority."""
 
     next: str
+    iteration: int
+    steps: int
+    """Within this iteration, not counting those that wait for the user."""
 
 
 def build() -> StateGraph[State, Run, State, State]:
@@ -62,6 +70,9 @@ def _step(node: Node) -> Any:
         run.record(StepStarted(node.__name__, run.history.iterations_used))
         following = await node(run)
         run.publish()
-        return {"next": following}
+        steps = state["steps"] + (node is not gate) if state["iteration"] == run.history.iteration else 0
+        if steps > _MOST_STEPS:
+            raise Stop(Outcome.GUARD, f"The loop went round {_MOST_STEPS} times within one iteration.")
+        return {"next": following, "iteration": run.history.iteration, "steps": steps}
 
     return step
