@@ -102,7 +102,7 @@ class Loop:
             journal = Journal(folder, [views], self.listeners)
             work = self.work or Request(_request(workspace, folder, request))
             workspace.unbound = work.files
-            if isinstance(work, Steward) and work.records:
+            if isinstance(work, Steward) and work.records and not workspace.sandbox:
                 workspace.snapshots.leave_out(work.records)
                 workspace.forget()
             checks, detected = await _checks(workspace, target, journal.history, isinstance(work, Goal))

@@ -86,7 +86,7 @@ class Steward:
     """A base for work that takes more part in the run than `Work` asks. By default it takes none."""
 
     records: Sequence[str] = ()
-    """Files and folders that are written during the run. No snapshot sees them, so they are never committed."""
+    """Files and folders that are written during the run. A checkout's snapshots and commits leave them out."""
 
     async def brief(self, progress: Progress) -> Briefing:
         """Asked before each of the developer's passes."""

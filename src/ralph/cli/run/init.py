@@ -8,7 +8,8 @@ import typer
 import ralph
 from ralph.cli.flags import with_options
 from ralph.cli.output import say
-from ralph.config.options import AgentOptions, IsolationOptions
+from ralph.config.options.agents import AgentOptions
+from ralph.config.options.isolation import IsolationOptions
 
 
 @with_options(AgentOptions, IsolationOptions, without=("reviewers", "agents"))

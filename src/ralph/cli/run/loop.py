@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 import ralph
+from ralph.cli.detach import Detach, detach, is_detached
 from ralph.cli.flags import Json, repeatable, with_options
 from ralph.config.options import LOOP_GROUPS
 from ralph.config.options.work import GoalOptions, RunOptions, SourceOptions, StandingOptions
@@ -32,6 +33,7 @@ def run(
     reset_session: Annotated[bool, typer.Option("--reset-session", help="Forget the conversation, and exit.")] = False,
     rollback: Annotated[bool, typer.Option("--rollback", help="List the backups, or check out the one named.")] = False,
     monitor: Monitor = False,
+    background: Detach = False,
     sandbox: Sandbox = None,
     json: Json = False,
 ) -> int:
@@ -51,6 +53,8 @@ def run(
         action(json)
     if rollback or any(asked.values()):
         return 0
+    if background and not is_detached():
+        return detach(invocation, None, json=json)
 
     from ralph.cli.run.starting import start_list
 
@@ -64,10 +68,14 @@ def goal(
     settings: "ralph.Settings",
     words: Annotated[list[str], typer.Argument(help="What must be true in the end.", metavar="CONDITION")],
     monitor: Monitor = False,
+    background: Detach = False,
     sandbox: Sandbox = None,
     json: Json = False,
 ) -> int:
     """After each pass a second model judges the condition, from the files and from commands that it runs."""
+    if background and not is_detached():
+        return detach(invocation, None, json=json)
+
     from ralph.cli.run.starting import start_goal
 
     settings, again = _with_sandbox(settings, sandbox), repeatable(invocation, "--note")

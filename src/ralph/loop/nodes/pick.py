@@ -4,6 +4,7 @@ from ralph.errors import Stop
 from ralph.journal.events import IterationStarted, TaskStarted
 from ralph.journal.history import History
 from ralph.loop.guards import permit_development
+from ralph.loop.nodes.review import stands
 from ralph.loop.run import Run
 from ralph.outcome import Outcome
 from ralph.text import count, digest, one_line
@@ -26,6 +27,9 @@ async def pick(run: Run) -> str:
     if history.phase == "developing" and cut_off:
         return "develop"
     settled = history.phase == "verifying" or (history.phase == "reviewed" and not history.blocking)
+    # A review that still stands records nothing, so the phase alone does not show that verifying is over.
+    if settled and history.blocking and await stands(run, await run.workspace.current(), await run.diff_base()):
+        settled = False
     if settled and not (history.notes and history.iterations_used < 1):
         return "commit"
     return begin_iteration(run, develops=True)
