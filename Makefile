@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: install demo test test-all lint bench
+.PHONY: install demo test test-all lint docs bench
 
 install: $(VENV)/.installed
 
@@ -29,3 +29,6 @@ lint: install
 
 bench: install
 	$(BIN)/python -m benchmarks
+
+docs: install
+	$(BIN)/python docs/generate_reference.py

@@ -56,8 +56,8 @@ def fence(text: str, language: str = "") -> str:
 
 
 def inert(text: str, limit: int = 500) -> str:
-    """One line that Markdown shows as it is, without links, images or HTML."""
-    return re.sub(r"([\\`*\[\]<>|&])", r"\\\1", one_line(text, limit))
+    """One line in which Markdown finds no link, image, HTML or block. It still reads well as plain text."""
+    return re.sub(r"([\\<>|&]|\](?=[(\[:])|^[#~]|^`(?=``))", r"\\\1", one_line(text, limit))
 
 
 def digest(*parts: object) -> str:
