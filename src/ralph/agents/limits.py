@@ -7,7 +7,10 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from ralph.errors import UsageLimit
 
-_LIMIT = re.compile(r"(?i)usage limit|hit your [\w -]{0,20}limit|out of extra usage|limit reached|regain access on")
+_LIMIT = re.compile(
+    r"(?i)usage limit|hit your [\w -]{0,20}limit|out of extra usage|(?<!rate )limit reached|regain access on"
+    r"|exhausted your"
+)
 _UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _CLOCK = re.compile(r"(?i)(?:resets?|again)(?: at)? (\d{1,2})(?::(\d\d))? ?([ap]m)(?: \(([\w/+-]{1,40})\))?")
 
@@ -25,7 +28,7 @@ def _reset(message: str, now: datetime) -> float | None:
         return float(stamp[1])
     if date := re.search(r"on (\d{4}-\d\d-\d\d) at (\d\d:\d\d) UTC", message):
         return datetime.fromisoformat(f"{date[1]}T{date[2]}Z").timestamp()
-    if span := re.search(r"(?i)\b(?:again|resets?) in (.{1,80})", message):
+    if span := re.search(r"(?i)\b(?:again|resets?) (?:in|after) (.{1,80})", message):
         parts = re.findall(r"(\d{1,6}) ?([dhms])", span[1].lower())
         return now.timestamp() + sum(int(number) * _UNITS[unit] for number, unit in parts) if parts else None
     if not (clock := _CLOCK.search(message)):

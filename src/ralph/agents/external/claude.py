@@ -8,6 +8,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from ralph.agents.external.adapter import Adapter, Job, Json, flags
 from ralph.agents.external.allowed import Rule, parse_rules
@@ -116,6 +117,8 @@ class Claude(Adapter):
             "CLAUDE_CONFIG_DIR": str(self.job.home.folder),
             "CLAUDE_CODE_MAX_RETRIES": str(self.job.settings.retries),
         }
+        if self.job.brief.long_waits:
+            own["CLAUDE_CODE_PROMPT_CACHE_TTL"] = "1h"
         # Without this it refuses bypassPermissions to root.
         return SWITCHES | own | self._keychain() | ({"IS_SANDBOX": "1"} if self.job.confined else {})
 
@@ -197,7 +200,8 @@ class Claude(Adapter):
 
     def _result(self, event: Json) -> None:
         # `modelUsage` goes on across resumes, in the releases that have both.
-        for model, used in event.get("model_usage_since_last_result", event.get("modelUsage", {})).items():
+        by_model: Any = event.get("model_usage_since_last_result", event.get("modelUsage", {}))
+        for model, used in by_model.items():
             tokens = (used[f"{kind}Tokens"] for kind in ("input", "output", "cacheReadInput", "cacheCreationInput"))
             self.report.settle(model.partition("[")[0], replace(Usage(*tokens), cost=used["costUSD"]))
         if cut := _CUTS.get(event.get("terminal_reason", "")) or _CUTS.get(event.get("stop_reason", "")):

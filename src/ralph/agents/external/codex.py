@@ -87,7 +87,7 @@ class Codex(Adapter):
     def _tool(self, item: Json, *, done: bool) -> None:
         if item["type"] in ("error", "reasoning", "todo_list", "agent_message"):
             return
-        given = {
+        given: Json = {
             name: item[name] for name in ("command", "query", "server", "tool", "arguments", "prompt") if name in item
         }
         if changes := item.get("changes"):

@@ -15,6 +15,7 @@ from ralph.journal.events import Usage
 NAMES = {"Read": "read", "Grep": "grep", "Glob": "glob", "Edit": "edit", "Write": "edit", "Bash": "bash"}
 NAMES |= {"WebFetch": "webfetch", "WebSearch": "websearch"}
 TOOLS = {"write": "Read,Grep,Glob,Edit,Bash", "read": "Read,Grep,Glob", "none": ""}
+_PROVIDERS = ("OPENCODE", "ANTHROPIC", "OPENAI", "OPENROUTER", "DEEPSEEK", "GEMINI", "GOOGLE_GENERATIVE_AI")
 _SWITCHES = ("PROJECT_CONFIG", "EXTERNAL_SKILLS", "CLAUDE_CODE", "AUTOUPDATE", "LSP_DOWNLOAD")
 _STREAM_ERROR = re.compile(r'message="stream error".* error\.error="(?:\w+: )?(.*)"')
 _RATE_LIMIT = re.compile(r"(?i)rate.?limit|too many requests|quota")
@@ -26,8 +27,7 @@ class Opencode(Adapter):
         ".local/share/opencode", "XDG_DATA_HOME", "opencode", logins=("auth.json",), transcript=("opencode*.db*",)
     )
     supports = frozenset({"effort", "agents", "allowed_tools", "max_turns", "budget", "pass_budget"})
-    keys = ("OPENCODE_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "DEEPSEEK_API_KEY")
-    keys += ("GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY")
+    keys = tuple(f"{provider}_API_KEY" for provider in _PROVIDERS)
     variables = ("OPENCODE_", "ANTHROPIC_BASE_URL", "OPENAI_BASE_URL")
     login = ("auth", "login")
     unpacks = True
