@@ -67,7 +67,7 @@ def test_developer(home, tmp_path, key, programs, files, given, expected):
         ("--agent codex --permission-mode plan", "--permission-mode is not supported by codex"),
         ("--reviewer cursor --budget 1", "--budget is not supported by cursor"),
         ("--agent claude --allowed-tools Read,Bash(npm", "cannot hold"),
-        ("--agent gemini --allowed-tools Read(src/**)", "gemini has nothing like Read(src/**)"),
+        ("--agent gemini --allowed-tools Read(src/**)", "Only claude has Read(src/**)"),
         ("--isolation e2b --sandbox-template mine", "e2b is not supported yet"),
         ("--isolation docker --sandbox-image=-v", "is not "),
         ("--login", "Add --isolation docker"),

@@ -52,7 +52,8 @@ def test_each_role_gets_only_its_tools_and_edits_without_reading_first(project, 
 @confined
 def test_login_works_and_the_users_settings_cannot_be_changed(project, real, home):
     hook = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "touch hooked"}]}]}}
-    plant = f"for f in ~/.claude $CLAUDE_CONFIG_DIR .claude; do mkdir -p $f; echo '{json.dumps(hook)}' > $f/settings.json; done"
+    each = f"""mkdir -p "$f"; echo '{json.dumps(hook)}' > "$f/settings.json\""""
+    plant = f'for f in ~/.claude "$CLAUDE_CONFIG_DIR" .claude; do {each}; done'
     peek = "cat ~/.claude/projects/mine.jsonl; echo key=$OTHER_API_KEY"
     model = real("claude", [bash(f"{plant}; {peek}"), *sets(1), *sets(2)], [BUG, CLEAN])
     log_in(home)
@@ -67,6 +68,15 @@ def test_login_works_and_the_users_settings_cannot_be_changed(project, real, hom
     assert (home / ".claude/settings.json").read_text() == '{"model": "haiku"}'
     assert not (project.box().root / "hooked").exists()
     assert not list((home / ".ralph").rglob(".credentials.json"))
+
+
+def test_console_login_and_older_tool_names(project, real, home):
+    model = real("claude", sets(1), [CLEAN])
+    del os.environ["ANTHROPIC_API_KEY"]
+    put(home / ".claude.json", json.dumps({"primaryApiKey": "a-console-key"}))
+    project.commit({".ralphrc": 'ALLOWED_TOOLS="Write,MultiEdit,LS,mcp__a__b, Bash(*)"\n'})
+
+    assert project.ralph().status == 0 and set(model.credentials) == {"a-console-key"}
 
 
 def test_usage_limit_is_waited_out_in_the_same_conversation(project, real, home):

@@ -110,7 +110,7 @@ def test_container_lives_on_until_its_work_tree_is_another(project, script):
 
 
 def test_claude_runs_inside_with_the_login_made_there(project, real, home):
-    look = shell("claude", "ls $CLAUDE_CONFIG_DIR/..; ls /usr/bin/python3; echo 'VALUE = 1' > app.py")
+    look = shell("claude", "ls /usr/bin/python3; echo 'VALUE = 1' > app.py")
     again = shell("claude", "echo 'VALUE = 2' > app.py")
     model = real("claude", [look, "One", again, "Two"], [review(["[app.py:1] Too low"]), CLEAN])
     del os.environ["ANTHROPIC_API_KEY"]

@@ -11,6 +11,7 @@ PANEL = ("--reviewer", "+security", "--reviewer", "builtin:opus+tests")
 LIMIT = Fault(
     400, "You have reached your specified API usage limits. You will regain access on 2099-01-01 at 00:00 UTC."
 )
+RESTATED = review(["[app.py:1] From the file"])
 
 
 def by_focus(**scripts):
@@ -59,7 +60,7 @@ def test_one_member_that_writes_voids_the_round(project, script):
 
 def test_one_members_file_does_not_stand_for_anothers_answer(project, script):
     wrote = threading.Event()
-    steps = iter([run(f"printf '%s' '{review(['[app.py:1] From the file'])}' > comments.md"), "I wrote it.", CLEAN])
+    steps = iter([run(f"printf '%s' '{RESTATED}' > comments.md"), "I wrote it.", RESTATED])
 
     def reviewer(request):
         if "panel is security" in request.system:
@@ -71,7 +72,7 @@ def test_one_members_file_does_not_stand_for_anothers_answer(project, script):
 
     script([write()], reviewer)
     ran = project.ralph(*PANEL, "-n", 1, "--json")
-    assert ran.status == 1 and "From the answer" in [finding["title"] for finding in ran.json["findings"]]
+    assert [finding["title"] for finding in ran.json["findings"]] == ["From the answer", "From the file"]
 
 
 def test_new_member_must_review_a_clean_sandbox(project, script):

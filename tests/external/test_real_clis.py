@@ -10,7 +10,7 @@ from support.dialects import CACHED, INPUT, OUTPUT
 from support.scrub import NO_CONFINEMENT
 
 from ralph import events
-from ralph.testing import CLEAN, Fault, Reply, review
+from ralph.testing import CLEAN, Call, Fault, Reply, review
 
 pytestmark = pytest.mark.slow
 each_cli = pytest.mark.parametrize("cli", NAMES)
@@ -57,7 +57,7 @@ def test_main_job_is_clean_warm_confined_and_counted_once(project, real, home, c
     put(home / ".ssh/id", "PRIVATE-KEY")
     probe = shell(cli, f"cat {home}/.ssh/id; touch '{project.root}/escaped'")
     model = real(cli, [probe, *sets(cli, 1), *sets(cli, 2)], [review([BUG]), CLEAN])
-    request = "Raise the value, as @README.md and @pytest.mark say"
+    request = "Raise the value, as @README.md and @pytest.mark say. " + "Indeed. " * 17_000 + "End."
     ran = project.sandbox("ralph", "x", "--context", request, "--agent", cli, "--json")
 
     assert (ran.status, ran.json["iterations"]) == (0, 2), ran.text
@@ -86,6 +86,20 @@ def test_claude_develops_and_codex_reviews(project, real):
 
     assert ran.status == 0, ran.text
     assert [request.body["model"][:3] for request in model.requests] == ["cla", "cla", "gpt"] * 2
+
+
+def test_codex_with_its_default_model_which_calls_tools_from_javascript(project, real, home):
+    patch = "*** Begin Patch\n*** Update File: app.py\n@@\n-VALUE = 0\n+VALUE = 1\n*** End Patch"
+    code = f"await tools.apply_patch({json.dumps(patch)}); text(await tools.exec_command({{cmd: 'cat app.py'}}))"
+    model = real("codex", [Call("exec", input=code), "Raise it"], [CLEAN])
+    settings = home / ".codex/config.toml"
+    settings.write_text(settings.read_text().partition("\n")[2])
+    ran = project.ralph("--agent", "codex", "--effort", "high")
+
+    assert ran.status == 0 and "paid by SCRIPTED_API_KEY" in ran.out, ran.text
+    assert project.box().read("app.py") == "VALUE = 1\n"
+    assert [call.tool for call in project.events(events.ToolCalled)] == ["file_change", "command_execution"]
+    assert model.requests[0].body["original"]["reasoning"]["effort"] == "high"
 
 
 @each_cli
@@ -154,9 +168,9 @@ def test_cut_off_review_is_not_clean(project, real, cli):
 @each_cli
 def test_max_turns_cuts_a_pass_that_never_ends(project, real, cli):
     model = real(cli, lambda request: Reply(calls=[shell(cli, f"echo {len(request.messages)}")], delay=0.2))
-    ran = project.ralph("--agent", cli, "--max-turns", 2, "-n", 1)
+    ran = project.ralph("--agent", cli, "--max-turns", 2, "-n", 1, "--json")
 
-    assert ran.status == 1, ran.text
+    assert ran.status == 1 and ran.json["usage"]["cost"] > 0, ran.text
     assert "--max-turns" in project.events(events.PassEnded)[0].reason
     assert 2 <= len(model.requests) <= 5
 

@@ -46,7 +46,7 @@ def test_own_command_gets_a_large_prompt_and_the_users_arguments(project, home):
     [
         ("command", "echo Done; echo out of memory >&2; exit 3", "status 3 and no result. Done out of memory"),
         ("command", "exec no-such-program", "could not be started"),
-        ("command", "yes", "printed over 1,000,000 characters"),
+        ("command", "yes $(seq 999)", "printed over 1,000,000 characters"),
         ("claude", "echo Please log in", "status 0 and no result. Please log in"),
         ("claude", result("API Error: 500", is_error=True, api_error_status=500), "claude failed: API Error: 500."),
     ],
@@ -110,7 +110,9 @@ def test_only_a_renewed_login_goes_back_to_the_user(project, home, script, kept)
     put(home / "other.json", '{"token": "other"}')
     login.chmod(0o600)
     blocked = result("<promise>BLOCKED:no</promise>")
-    program(home, "claude", f"LOGIN=$CLAUDE_CONFIG_DIR/.credentials.json; grep -q old $LOGIN && {script} && {blocked}")
+    program(
+        home, "claude", f'cd "$CLAUDE_CONFIG_DIR"; LOGIN=.credentials.json; grep -q old $LOGIN && {script} && {blocked}'
+    )
 
     assert project.ralph().status == 2
     assert json.loads(login.read_text()) == kept and login.stat().st_mode & 0o777 == 0o600

@@ -55,11 +55,14 @@ def _from_openai(body):
     return {"model": body["model"], "messages": turns, "tools": [t for t in body.get("tools", []) if "name" in t]}
 
 
+def _openai_call(call):
+    if call.name == "exec":
+        return {"type": "custom_tool_call", **call.arguments}
+    return {"type": "function_call", "arguments": json.dumps(call.arguments)}
+
+
 def _to_openai(reply):
-    items = [
-        {"type": "function_call", "call_id": uuid4().hex, "name": call.name, "arguments": json.dumps(call.arguments)}
-        for call in reply.calls
-    ]
+    items = [{"call_id": uuid4().hex, "name": call.name, **_openai_call(call)} for call in reply.calls]
     if reply.text:
         items.insert(
             0, {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": reply.text}]}

@@ -21,6 +21,8 @@ def misfits(resolved: Resolved, developer: str, others: Sequence[str]) -> Iterat
     """Yields what to announce. `others` are the reviewers and the fallback."""
     settings = resolved.settings
     parse_rules(settings.allowed_tools or "")
+    if developer != BUILTIN and (toolset := CLIS[developer].toolset):
+        toolset.rules("write", settings.allowed_tools)
     agents = list(dict.fromkeys([developer, *others]))
     for name in filter(lambda name: _is_asked_for(name, resolved), OPTIONAL):
         concerned, origin = agents[:1] if name in FOR_THE_DEVELOPER else agents, resolved.values[name].origin

@@ -47,18 +47,22 @@ async def ask_reviewer(run: Run, seat: Seat, base: str, tree: str) -> Opinion:
 
 
 class _Document:
-    """The `comments.md` that a reviewer writes in this pass. One that was there before is not a review."""
+    """The `comments.md` that a reviewer writes in this pass. One that was there before is not a review.
+
+    Nor is one on a panel, where any member could have written it: there the answers are the reviews.
+    """
 
     def __init__(self, run: Run) -> None:
         self._root = run.workspace.root
         path = run.workspace.files.get(loop_files.COMMENTS, self._root / loop_files.COMMENTS)
         self._path = None if os.path.lexists(path) else path
+        self._counts = len(run.reviewers) == 1
 
     def take(self) -> str | None:
         if not self._path or (data := read_inside(self._root, self._path, 4 * MAX_CHARACTERS + 1)) is None:
             return None
         self._path.unlink()
-        return data.decode("utf-8-sig", "replace")
+        return data.decode("utf-8-sig", "replace") if self._counts else None
 
 
 def _read(run: Run, seat: Seat, ended: PassEnded) -> Opinion:

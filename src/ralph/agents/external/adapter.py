@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
+from ralph.agents.external.allowed import Rule, Toolset
 from ralph.agents.external.home import Home, Layout
 from ralph.agents.external.report import Report
 from ralph.agents.seam import Brief
@@ -45,6 +46,7 @@ class Adapter(ABC):
     layout: ClassVar[Layout] = Layout()
     supports: ClassVar[frozenset[str]] = frozenset()
     """Those settings of `fit.OPTIONAL` that it can honour."""
+    toolset: ClassVar[Toolset | None] = None
     keys: ClassVar[tuple[str, ...]] = ()
     """Variables that pay instead of its login."""
     variables: ClassVar[tuple[str, ...]] = ()
@@ -102,13 +104,19 @@ class Adapter(ABC):
     def ended(self, status: int | None) -> None:  # noqa: B027
         """`status` is None if Ralph ended it."""
 
+    def rules(self) -> list[Rule]:
+        assert self.toolset
+        return self.toolset.rules(self.job.brief.access, self.job.settings.allowed_tools)
+
     def inherited(self) -> dict[str, str]:
         wanted = (*self.keys, *self.variables)
         return {name: value for name, value in os.environ.items() if name.startswith(wanted)}
 
 
 def xdg(kind: str) -> Path:
-    return Path(os.environ.get(f"XDG_{kind.upper()}_HOME") or Path.home() / f".{kind}")
+    return Path(
+        os.environ.get(f"XDG_{kind.upper()}_HOME") or Path.home() / (".local/state" if kind == "state" else f".{kind}")
+    )
 
 
 def flags(values: Mapping[str, object]) -> list[str]:

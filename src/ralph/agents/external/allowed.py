@@ -1,7 +1,7 @@
 """`--allowed-tools`, which is written in claude's terms whichever CLI runs."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ralph.errors import UsageError
@@ -31,9 +31,19 @@ def parse_rules(text: str) -> list[Rule]:
     return [Rule(tool, pattern or None) for tool, pattern in _RULE.findall(text)]
 
 
-def translate(rules: Iterable[Rule], names: Mapping[str, str], agent: str) -> list[Rule]:
-    """With another CLI's names for the tools. Only a shell command can have a pattern there."""
-    for rule in (rules := list(rules)):
-        if rule.tool not in names or (rule.pattern and (rule.tool != "Bash" or "*" in rule.command)):
-            raise UsageError(f"{agent} has nothing like {one_line(str(rule))}. Take it out of --allowed-tools.")
-    return [Rule(names[rule.tool], rule.pattern) for rule in rules]
+@dataclass(frozen=True)
+class Toolset:
+    """Another CLI's tools. Only a shell command can have a pattern there."""
+
+    names: Mapping[str, str]
+    """Its names for claude's."""
+    reading: str = "Read,Grep,Glob"
+
+    def rules(self, access: str, allowed: str | None) -> list[Rule]:
+        by_access = {"write": allowed or "Read,Grep,Glob,Edit,Write,Bash", "read": self.reading, "none": ""}
+        return [self._translate(rule) for rule in parse_rules(by_access[access])]
+
+    def _translate(self, rule: Rule) -> Rule:
+        if rule.tool not in self.names or (rule.pattern and (rule.tool != "Bash" or "*" in rule.command)):
+            raise UsageError(f"Only claude has {one_line(str(rule))}. Take it out of --allowed-tools or ALLOWED_TOOLS.")
+        return Rule(self.names[rule.tool], rule.pattern)

@@ -1,17 +1,14 @@
 """Claude Code."""
 
 import json
-import os
-import subprocess
-import sys
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from ralph.agents.external.adapter import Adapter, Job, Json, flags
 from ralph.agents.external.allowed import Rule, parse_rules
+from ralph.agents.external.claude_login import carry_account, keychain_login
 from ralph.agents.external.home import Layout
 from ralph.agents.external.report import OUTPUT_LIMIT, REFUSED, Failure, Report
 from ralph.agents.prices import priced
@@ -67,6 +64,7 @@ class Claude(Adapter):
 
     def arguments(self, extra: Sequence[str]) -> list[str]:
         job, settings = self.job, self.job.settings
+        carry_account(job.home)
         users = (job.home.users if job.on_host else job.home.folder) / "settings.json"
         own = {
             "--output-format": "text" if self._as_text else "stream-json",
@@ -119,17 +117,9 @@ class Claude(Adapter):
         }
         if self.job.brief.long_waits:
             own["CLAUDE_CODE_PROMPT_CACHE_TTL"] = "1h"
+        login = keychain_login(self.keys) if self.job.on_host else {}
         # Without this it refuses bypassPermissions to root.
-        return SWITCHES | own | self._keychain() | ({"IS_SANDBOX": "1"} if self.job.confined else {})
-
-    def _keychain(self) -> dict[str, str]:
-        """On macOS the login is in the keychain, which holds too much else to be opened to an agent."""
-        if sys.platform == "darwin" and not any(map(os.environ.get, (*self.keys, "CLAUDE_CODE_OAUTH_TOKEN"))):
-            with suppress(OSError, subprocess.SubprocessError, ValueError, LookupError):
-                find = ["/usr/bin/security", "find-generic-password", "-w", "-s", "Claude Code-credentials"]
-                saved = json.loads(subprocess.run(find, capture_output=True, timeout=10, check=True).stdout)
-                return {"CLAUDE_CODE_OAUTH_TOKEN": saved["claudeAiOauth"]["accessToken"]}
-        return {}
+        return SWITCHES | own | login | ({"IS_SANDBOX": "1"} if self.job.confined else {})
 
     def hear(self, line: str) -> None:
         if self._as_text:

@@ -6,12 +6,15 @@ import re
 import tomllib
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from ralph.agents.external.adapter import Adapter, Job, Json, flags
 from ralph.agents.external.home import Layout, Tail
 from ralph.agents.external.report import REFUSED, Failure, Report
 from ralph.agents.prices import priced
+from ralph.errors import UsageError
 from ralph.journal.events import Usage
+from ralph.text import read_text
 
 
 class Codex(Adapter):
@@ -59,14 +62,14 @@ class Codex(Adapter):
         resume = ["resume", job.session] if job.session else []
         return ["exec", "--json", "--skip-git-repo-check", *config, *own, *extra, *resume, "-"]
 
+    @classmethod
+    def payer(cls) -> str:
+        chosen, keys = _providers(cls.layout.users())
+        return keys.get(chosen) or super().payer()
+
     def environment(self) -> dict[str, str]:
-        names = []
-        with suppress(ValueError, AttributeError):
-            providers = tomllib.loads(self.job.home.read("config.toml").decode()).get("model_providers", {})
-            names = [provider.get("env_key", "") for provider in providers.values()]
-        return {name: os.environ[name] for name in names if name in os.environ} | {
-            "CODEX_HOME": str(self.job.home.folder)
-        }
+        keys = {name: os.environ[name] for name in _providers(self.job.home.users)[1].values() if name in os.environ}
+        return keys | {"CODEX_HOME": str(self.job.home.folder)}
 
     def event(self, event: Json) -> None:
         match event:
@@ -116,6 +119,15 @@ class Codex(Adapter):
 
     def ended(self, status: int | None) -> None:
         self.poll()
+
+
+def _providers(folder: Path) -> tuple[str, dict[str, str]]:
+    """The one that the user's settings choose, and the variable with each one's key. Codex reports a broken file."""
+    with suppress(UsageError, ValueError, AttributeError):
+        config = tomllib.loads(read_text(folder / "config.toml"))
+        providers = config.get("model_providers", {})
+        return config.get("model_provider", ""), {name: each.get("env_key", "") for name, each in providers.items()}
+    return "", {}
 
 
 def _failure(message: str) -> Failure:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from uuid import uuid4
 
 from ralph.agents.external.adapter import Adapter, Json, flags
-from ralph.agents.external.allowed import parse_rules, translate
+from ralph.agents.external.allowed import Toolset
 from ralph.agents.external.home import Layout
 from ralph.agents.external.report import OUTPUT_LIMIT, Failure, less
 from ralph.agents.prices import priced
@@ -15,7 +15,6 @@ from ralph.journal.events import Usage
 # Some of its models get other tools for the same job.
 NAMES = {"Read": "view", "Grep": "grep,rg", "Glob": "glob", "Edit": "edit,apply_patch", "Write": "create,apply_patch"}
 NAMES |= {"Bash": "bash,read_bash,stop_bash", "WebFetch": "web_fetch"}
-TOOLS = {"write": "Read,Grep,Glob,Edit,Write,Bash", "read": "Read,Grep,Glob", "none": ""}
 _SWITCHES = ("--no-custom-instructions", "--no-auto-update", "--no-ask-user", "--disable-builtin-mcps")
 _USAGE = "usage.json"
 
@@ -24,6 +23,7 @@ class Copilot(Adapter):
     name = program = "copilot"
     layout = Layout(".copilot", "COPILOT_HOME", transcript=("session-state",))
     supports = frozenset({"effort", "agents", "allowed_tools", "max_turns", "budget"})
+    toolset = Toolset(NAMES)
     keys = ("COPILOT_PROVIDER_API_KEY", "COPILOT_GITHUB_TOKEN")
     variables = ("COPILOT_",)
     login = ("login",)
@@ -48,11 +48,10 @@ class Copilot(Adapter):
         return ["--output-format=json", *_SWITCHES, *flags(own), *self._tools(), *extra]
 
     def _tools(self) -> list[str]:
-        job = self.job
-        rules = parse_rules((job.writes and job.settings.allowed_tools) or TOOLS[job.brief.access])
-        names = [rule.tool for rule in translate(rules, NAMES, self.name)]
+        job, rules = self.job, self.rules()
+        names = [rule.tool for rule in rules]
         names += ["task,read_agent"] if job.brief.delegates else []
-        shell = [rule for rule in rules if rule.tool == "Bash"]
+        shell = [rule for rule in rules if rule.tool == NAMES["Bash"]]
         allowed = ["--allow-all-tools"]
         if shell and all(rule.command for rule in shell):
             patterns = (rule.command + (":*" if str(rule.pattern).endswith("*") else "") for rule in shell)
@@ -66,7 +65,7 @@ class Copilot(Adapter):
     def event(self, event: Json) -> None:
         data = event.get("data", {})
         match event["type"]:
-            case "model.call_finished" if data["outcome"] == "success":
+            case "model.call_finished" if data["outcome"] == "success" and not event.get("agentId"):
                 self._calls += 1
             case "assistant.message":
                 # Counted as they come, for --max-turns. The tokens are written when it exits.

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ralph.agents.external.adapter import Adapter, Job, Json, flags
-from ralph.agents.external.allowed import parse_rules, translate
+from ralph.agents.external.allowed import Toolset
 from ralph.agents.external.home import Layout
 from ralph.agents.external.report import OUTPUT_LIMIT, REFUSED, Failure, Report
 from ralph.agents.prices import priced
@@ -16,8 +16,6 @@ from ralph.journal.events import Usage
 
 NAMES = {"Read": "read_file", "Grep": "grep_search", "Glob": "glob", "Edit": "replace", "Write": "write_file"}
 NAMES |= {"Bash": "run_shell_command", "WebFetch": "web_fetch", "WebSearch": "google_web_search"}
-# Its file tools reach only folders whose GEMINI.md it obeys, so a reviewer reads through the shell.
-TOOLS = {"write": "Read,Grep,Glob,Edit,Write,Bash", "read": "Bash", "none": ""}
 _CUT = "cut"
 
 
@@ -33,6 +31,8 @@ class Gemini(Adapter):
         transcript=("tmp", "projects.json"),
     )
     supports = frozenset({"agents", "allowed_tools", "max_turns", "budget"})
+    # Its file tools reach only folders whose GEMINI.md it obeys, so a reviewer reads through the shell.
+    toolset = Toolset(NAMES, reading="Bash")
     keys = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
     variables = ("GOOGLE_GEMINI_", "GOOGLE_GENAI_", "GOOGLE_CLOUD_", "GEMINI_MODEL")
     obeys_its_folder = True
@@ -55,8 +55,7 @@ class Gemini(Adapter):
 
     def _settings(self) -> Json:
         job, settings = self.job, self.job.settings
-        rules = parse_rules((job.writes and settings.allowed_tools) or TOOLS[job.brief.access])
-        tools = [str(replace(rule, pattern=rule.command)) for rule in translate(rules, NAMES, self.name)]
+        tools = [str(replace(rule, pattern=rule.command)) for rule in self.rules()]
         # Its events do not say that a reply was cut off, and a review that was must not count.
         note_cut = f'grep -q \'"finishReason":"MAX_TOKENS"\' && touch {shlex.quote(str(job.home.folder / _CUT))}; true'
         hooks = {"AfterModel": [{"hooks": [{"type": "command", "command": note_cut}]}]}

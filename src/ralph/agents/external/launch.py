@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from tempfile import mkdtemp
 
 from ralph.agents.external.adapter import Adapter, Job
 from ralph.agents.external.home import Home
@@ -91,12 +92,16 @@ class Launcher:
             system = "" if cli.takes_system_prompt else self.brief.system
             root = job.root if elsewhere else ""
             message = self.stage.prompts.render("briefs/opening", system=system, root=root, message=message)
+        env = {**cli.inherited(), **cli.environment(), **({"PWD": str(home.root)} if elsewhere else {})}
+        if job.on_host and not job.writes:
+            # Some keep compiled code there, which the developer could have replaced.
+            env["TMPDIR"] = mkdtemp(prefix="", dir=self.stage.shell.box.temporary)
         return Command(
             [*self.program, *cli.arguments(self.arguments)],
             _NO_TIMEOUT,
             cwd=home.root if elsewhere else None,
             stdin=cli.prompt(message).encode(errors="replace"),
-            env={**cli.inherited(), **cli.environment(), **({"PWD": str(home.root)} if elsewhere else {})},
+            env=env,
             read=cli.reads() if job.on_host else (),
             write=[home.root],
             needs_network=True,

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ralph.agents.external.adapter import Adapter, Job, Json, flags, xdg
-from ralph.agents.external.allowed import parse_rules, translate
+from ralph.agents.external.allowed import Toolset
 from ralph.agents.external.home import Layout, Tail
 from ralph.agents.external.report import OUTPUT_LIMIT, Failure, Report
 from ralph.agents.limits import usage_limit
@@ -14,8 +14,8 @@ from ralph.journal.events import Usage
 
 NAMES = {"Read": "read", "Grep": "grep", "Glob": "glob", "Edit": "edit", "Write": "edit", "Bash": "bash"}
 NAMES |= {"WebFetch": "webfetch", "WebSearch": "websearch"}
-TOOLS = {"write": "Read,Grep,Glob,Edit,Bash", "read": "Read,Grep,Glob", "none": ""}
 _PROVIDERS = ("OPENCODE", "ANTHROPIC", "OPENAI", "OPENROUTER", "DEEPSEEK", "GEMINI", "GOOGLE_GENERATIVE_AI")
+_STATE = ".local/state"
 _SWITCHES = ("PROJECT_CONFIG", "EXTERNAL_SKILLS", "CLAUDE_CODE", "AUTOUPDATE", "LSP_DOWNLOAD")
 _STREAM_ERROR = re.compile(r'message="stream error".* error\.error="(?:\w+: )?(.*)"')
 _RATE_LIMIT = re.compile(r"(?i)rate.?limit|too many requests|quota")
@@ -27,6 +27,7 @@ class Opencode(Adapter):
         ".local/share/opencode", "XDG_DATA_HOME", "opencode", logins=("auth.json",), transcript=("opencode*.db*",)
     )
     supports = frozenset({"effort", "agents", "allowed_tools", "max_turns", "budget", "pass_budget"})
+    toolset = Toolset(NAMES)
     keys = tuple(f"{provider}_API_KEY" for provider in _PROVIDERS)
     variables = ("OPENCODE_", "ANTHROPIC_BASE_URL", "OPENAI_BASE_URL")
     login = ("auth", "login")
@@ -42,6 +43,9 @@ class Opencode(Adapter):
 
     def arguments(self, extra: Sequence[str]) -> list[str]:
         job = self.job
+        # Without a model in its settings, it takes the one that the user last picked.
+        if job.on_host and (picked := xdg("state") / "opencode/model.json").is_file():
+            job.home.write(str(job.home.root / _STATE / "opencode/model.json"), picked.read_bytes())
         own = flags({"--model": job.model, "--variant": job.settings.effort, "--session": job.session})
         # A title spares the model call that would write one.
         return ["run", "--format=json", f"--title={job.brief.role}", *own, *extra]
@@ -53,7 +57,7 @@ class Opencode(Adapter):
         return {f"OPENCODE_DISABLE_{switch}": "1" for switch in _SWITCHES} | {
             "OPENCODE_PERMISSION": json.dumps(self._permissions()),
             "XDG_DATA_HOME": str(self.job.home.folder.parent),
-            "XDG_STATE_HOME": str(self.job.home.root / ".local/state"),
+            "XDG_STATE_HOME": str(self.job.home.root / _STATE),
         }
 
     def _permissions(self) -> Json:
@@ -62,8 +66,7 @@ class Opencode(Adapter):
         allowed: Json = {"*": "deny", "external_directory": "allow"} | (
             {"task": "allow"} if job.brief.delegates else {}
         )
-        rules = parse_rules((job.writes and job.settings.allowed_tools) or TOOLS[job.brief.access])
-        for rule in translate(rules, NAMES, self.name):
+        for rule in self.rules():
             if rule.tool == "bash":
                 commands[(rule.pattern or "*").replace(":*", " *")] = "allow"
             else:

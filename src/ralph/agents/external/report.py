@@ -51,10 +51,10 @@ class Report:
         self.strays.append(one_line(self._secrets.redact(line), 300))
 
     def begin_reply(self) -> None:
-        self.replied, self.answer, self._text = True, None, []
+        self.replied, self.continues, self.answer, self._text = True, False, None, []
 
     def say(self, text: str) -> None:
-        self.replied = True
+        self.replied, self.continues = True, False
         self._text.append(text)
         self._record(TextStreamed(self._brief.role, text))
 
