@@ -8,7 +8,7 @@ import subprocess
 import time
 
 import pytest
-from support.lists import PLAN, TASKS, TWO, does, make, subjects, tasks
+from support.lists import PLAN, TASKS, TWO, does, subjects, tasks
 from support.processes import running_in, wait_for
 from support.project import Project, run
 
@@ -93,7 +93,9 @@ def json_status(ralph):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("damage", ["rm -r .ralph", f"printf -- '- [x] Make one\\n- [ ] Make two\\n' > {PLAN}"])
+@pytest.mark.parametrize(
+    "damage", ["rm -r .ralph", f"printf -- '# Plan\\n\\n- [x] Make one\\n- [ ] Make two\\n' > {PLAN}"]
+)
 def test_what_a_killed_agent_did_to_the_plan_is_undone(project, script, ralph, damage):
     project.commit({PLAN: TWO})
     cut_off(project, script, "SIGKILL", damage)
@@ -102,7 +104,7 @@ def test_what_a_killed_agent_did_to_the_plan_is_undone(project, script, ralph, d
 
 def test_users_edit_to_a_file_that_a_failed_pass_changed_is_told_apart(project, script, ralph):
     project.commit({PLAN: "- [ ] Make one\n", "shared.txt": "".join(f"line {n}\n" for n in range(20))})
-    script([run("echo theirs >> shared.txt"), Fault(400), make])
+    script([run("echo theirs >> shared.txt"), Fault(400), does("touch one.txt")])
     assert ralph().status == 6
     project.write({"shared.txt": "mine\n" + project.read("shared.txt")})
     assert ralph().status == 0

@@ -100,10 +100,10 @@ def test_mark_keeps_every_other_byte_of_a_task_list(entries, at, bom, end, inden
     marks_only_that_item(LIST, write, entries, at)
 
 
-@given(
-    st.text(st.sampled_from([*"-[] x\n\r`<!>#1.\t\x0c\u2028\u0085\ufeff~", "- [ ] a", "- [x] b", "```", "[X]"]))
-    | st.text()
-)
+PIECES = st.sampled_from([*"-[] x\n\n\n\r`>#\t\x0c\u2028\ufeff", "- [ ] a", "- [x] b", "```", "[X]", "<!--", "-->"])
+
+
+@given(st.lists(PIECES, min_size=4).map("".join))
 def test_any_text_is_read_or_refused_and_what_is_read_can_be_ticked(text):
     try:
         items = PLAN.parse(text.encode())

@@ -5,6 +5,8 @@ import json
 import pytest
 from support.lists import PLAN, TASKS, TWO, asked_for, does, make, subjects, tasks
 
+from ralph import Outcome, Stop
+from ralph.loop.watch import PassWatch
 from ralph.testing import CLEAN, Fault, review
 
 TICK_ONE = f"sed -i.bak 's/\\[ \\] Make one/[x] Make one/' {PLAN} && rm {PLAN}.bak"
@@ -210,3 +212,37 @@ def test_users_uncommitted_work_and_plan_stay_theirs(project, script, ralph, sta
     assert project.read(PLAN) == TWO.replace("[ ]", "[x]") + "- [ ] Make mine\n"
     assert (project.git("status", "--porcelain"), "mine" in project.git("log", "-p")) == (before, False)
     assert project.git("log", "-p").count("+- [x]") == (2 if state in ("edited", "staged") else 0)
+
+
+def test_users_file_that_the_agent_destroys_can_be_had_back(project, script, ralph):
+    project.commit({PLAN: "- [ ] Make one\n"})
+    project.write({"draft.txt": "mine"})
+    script([does("rm draft.txt; touch one.txt")])
+    (notice,) = ralph("--json").json["notices"]
+    assert project.git("show", notice.split()[-1].rstrip(".") + ":draft.txt") == "mine"
+
+
+def test_first_line_names_the_agent_and_warnings_follow(project, script, ralph):
+    project.commit({PLAN: "- [x] Old\n", ".ralphrc": "TASK_SOURCES=local"})
+    script()
+    first, *rest = ralph().out.split("\n")
+    assert "builtin" in first and "TASK_SOURCES" in rest[1]
+
+
+def test_quota_is_waited_for_and_is_not_an_iteration(project, script, ralph):
+    project.commit({PLAN: "- [ ] Make one\n"})
+    limit = Fault(429, "Claude AI usage limit reached|1000000000")
+    model = script([limit, does("echo 'usage limit reached' | tee one.txt", "Handle the usage limit reached error")])
+    ran = ralph("--once")
+    assert (ran.status, ran.out.count("Trying again"), len(model.requests)) == (0, 1, 2)
+
+
+def test_hourly_limit_holds_across_commands(project, script, ralph, monkeypatch):
+    async def give_up(watch, reason, seconds):
+        raise Stop(Outcome.STOPPED, reason)
+
+    monkeypatch.setattr(PassWatch, "wait", give_up)
+    project.commit({PLAN: TWO, ".ralphrc": "MAX_CALLS_PER_HOUR=1"})
+    model = script(make)
+    assert (ralph("--once").status, "hourly limit" in ralph().out, len(model.requests)) == (1, True, 1)
+    assert ralph("--calls", 2).status == 0

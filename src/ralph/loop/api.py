@@ -12,7 +12,6 @@ from ralph.config.options.loop import Check
 from ralph.config.prompts import Prompts
 from ralph.config.settings import Settings
 from ralph.errors import UsageError
-from ralph.journal.events import Notice
 from ralph.journal.history import History
 from ralph.journal.journal import Journal, Listener
 from ralph.journal.views import Views
@@ -74,7 +73,7 @@ class Loop:
         return await self._run(decision, lambda result: None)
 
     async def _run(self, decision: Decision | None, on_interrupt: Callable[[Result], object]) -> Result:
-        async with self.open() as run:
+        async with self._open() as run:
             from ralph.loop.command import execute
 
             again = self.again or f"sandbox ralph {run.name if run.workspace.sandbox else CHECKOUT}"
@@ -84,6 +83,12 @@ class Loop:
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Run]:
         """Hold the work tree with everything checked and fixed, without starting the loop."""
+        async with self._open() as run:
+            run.announce()
+            yield run
+
+    @asynccontextmanager
+    async def _open(self) -> AsyncIterator[Run]:
         request = None if self.request is None else check_request(self.request)
         target = await asyncio.to_thread(self._locate)
         target = target if self.developer else with_agents(target)
@@ -106,13 +111,10 @@ class Loop:
                 workspace.snapshots.leave_out(work.records)
                 workspace.forget()
             checks, detected = await _checks(workspace, target, journal.history, isinstance(work, Goal))
-            workspace.listen(lambda text: journal.record(Notice(text, lasting=True)))
-            for warning in target.resolved.warnings:
-                journal.record(Notice(warning))
             seat = Seat("developer", "developer", developer, target.project.instructions)
             yield Run(
                 name, folder, workspace, work, prompts, journal, views,
-                seat, reviewers, fallback, checks, detected, target.base, self.pace, judge,
+                seat, reviewers, fallback, checks, detected, target.base, self.pace, judge, target.resolved.warnings,
             )  # fmt: skip
 
     def _locate(self) -> Target:

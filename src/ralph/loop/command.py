@@ -104,6 +104,7 @@ def _start(run: Run, decision: Decision | None, tree: str) -> bool:
             settings.calls,
         )
     )
+    run.announce()
     run.views.write()
     if settings.auto_reset_circuit and not resumed:
         reset_circuit(run.journal)

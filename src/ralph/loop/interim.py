@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from ralph.journal.events import Notice, UserEdited
+from ralph.journal.events import UserEdited
 from ralph.loop.run import Run
 from ralph.text import one_line
 from ralph.workspace.interim import as_left, stamp_at_exit, with_users_edits
@@ -31,4 +31,4 @@ async def _set_aside(run: Run, stamp: Path) -> None:
         return
     run.record(UserEdited(await asyncio.to_thread(with_users_edits, workspace, since.tree, left, now), now))
     if names := one_line(", ".join(change.path for change in await workspace.changes(left, now))):
-        run.record(Notice(f"What changed in {names} since the last command counts as yours, and is not committed."))
+        workspace.tell(f"What changed in {names} since the last command counts as yours, and is not committed.")

@@ -10,7 +10,7 @@ from ralph.agents.seam import Agent
 from ralph.config.options.loop import Check
 from ralph.config.prompts import Prompts
 from ralph.config.settings import Settings
-from ralph.journal.events import Event, TaskStarted
+from ralph.journal.events import Event, Notice, TaskStarted
 from ralph.journal.history import History
 from ralph.journal.journal import Journal
 from ralph.journal.ledger import Ledger
@@ -56,6 +56,7 @@ class Run:
     """The base branch. Without one, a task's diff is against its origin."""
     pace: Pace | None = None
     judge: Seat | None = None
+    warnings: tuple[str, ...] = ()
 
     @property
     def settings(self) -> Settings:
@@ -88,6 +89,12 @@ class Run:
 
     def record(self, event: E) -> E:
         return self.journal.record(event)
+
+    def announce(self) -> None:
+        """Tell the user what came up while the run was opened, and from now on whatever else does."""
+        self.workspace.listen(lambda text: self.record(Notice(text, lasting=True)))
+        for warning in self.warnings:
+            self.record(Notice(warning))
 
     def file(self, name: str) -> Path:
         """Where the user finds a loop file: in a sandbox's root, and for a checkout in the run's folder."""

@@ -67,12 +67,19 @@ def _without_users_changes(workspace: Workspace, head: str, now: str, before: Be
     theirs = [change.path for change in diffs.changes(git, before.head, before.tree)] if before else []
     if not before or not theirs:
         return now
+    moved = {change.path for change in diffs.changes(git, before.head, head)}
+    if taken := [path for path in theirs if path in moved and not workspace.is_unbound(path)]:
+        names = one_line(", ".join(taken))
+        workspace.tell(f"A commit that the loop did not make may hold your uncommitted changes to {names}.")
     index = workspace.scratch / "commit-index"
     tree = graft(git, now, head, theirs, index)
     shared = {change.path for change in diffs.changes(git, before.tree, now)}.intersection(theirs)
     for path in sorted(shared):
         if not apply_change(git, index, before.tree, now, path) and not workspace.is_unbound(path):
-            workspace.tell(f"{path} mixes your uncommitted changes with the developer's, so it is not committed.")
+            # The developer may have overwritten or deleted what was never committed.
+            git("update-ref", ref := f"refs/ralph/uncommitted/{before.tree[:12]}", before.tree)
+            mixed = f"{path} mixes your uncommitted changes with the developer's, so it is not committed."
+            workspace.tell(f"{mixed} Your version is in {ref}.")
     return git("write-tree", env={"GIT_INDEX_FILE": str(index)}) if shared else tree
 
 

@@ -54,7 +54,7 @@ def _positional(words: Sequence[str], flags: Flags) -> list[str]:
 
 def _refuse_typo(words: Sequence[str], commands: Mapping[str, Entry | Group]) -> None:
     """A task is a sentence. A lone word, or one that is nearly a command, is not worth a model's guess."""
-    if not words or not re.fullmatch(r"[A-Za-z][A-Za-z_-]*", words[0]):
+    if not words or not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]*", words[0]):
         return
     close = difflib.get_close_matches(words[0].lower(), commands, 1, 0.6 if len(words) == 1 else 0.7)
     if close or len(words) <= 2:

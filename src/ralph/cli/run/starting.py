@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from ralph import Loop
+from ralph.cli.containers import container_command
 from ralph.cli.dispatch import Invocation
 from ralph.cli.run import tmux
 from ralph.cli.run.environment import take_shell_init
@@ -37,6 +38,7 @@ def start_goal(condition: str, given: Settings, again: str, *, json: bool, monit
 
 
 def _prepare(given: Settings) -> Settings:
+    container_command(given)
     settings = _resolve(given).settings
     if settings.shell_init_file:
         take_shell_init(Path(settings.shell_init_file).expanduser())
@@ -52,6 +54,8 @@ def _start(work: ListWork | Goal, given: Settings, again: str, json: bool, monit
     if resolved.settings.dry_run:
         preview(work, resolved, json)
         return 0
+    if resolved.settings.live and resolved.settings.output_format == "text":
+        given = given.with_(output_format="json")
     repository = Repository.find(".")
     if monitor and not tmux.is_inside():
         return tmux.run_in_session(monitor)
