@@ -44,7 +44,7 @@ def commands(program: str, node: Entry | Group) -> Iterator[str]:
 
 def settings() -> Iterator[str]:
     yield "## Settings"
-    yield "Each key is also the variable `RALPH_<KEY>`. One marked † cannot be set, or only tightened, by a project's file."
+    yield "Each key is also the variable `RALPH_<KEY>`. A project's file cannot set, or only tighten, one marked †."
     for group in reversed(Settings.__bases__):
         rows = ["| Key | Flag | Other names | Default | Meaning |", "|---|---|---|---|---|"]
         for field, option in options_of(group):

@@ -32,6 +32,10 @@ def test_file_reads_back(title, location):
     assert parse_ignored(format_ignored([finding]) + "\n# a remark\n", [finding]) == (finding,)
 
 
+def test_spelling_of_accents_and_stray_controls_do_not_matter():
+    assert Finding(Severity.NIT, "Caf\u00e9").id == Finding(Severity.NIT, "\x1b[1mCafe\u0301\x00").id
+
+
 def test_panel_joins_only_the_same_place_and_title():
     one = Finding(Severity.SHOULD, "Leak", "First.", "a.py:1")
     others = (Finding(Severity.MUST, "leak", "Second.", "a.py:1"), Finding(Severity.MUST, "Leak", "", "a.py:9"))

@@ -1,11 +1,12 @@
 """What a review says."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from ralph.text import digest
+from ralph.text import digest, printable
 
 
 class Severity(StrEnum):
@@ -44,8 +45,8 @@ class Finding:
     @property
     def id(self) -> str:
         """The same from round to round: lines move, and case and markup vary."""
-        words = re.sub(r"[`*_\"'‘’“”]", "", self.title).casefold().split()
-        return digest((self.path or "").casefold().removeprefix("./"), " ".join(words).rstrip(".:!"))
+        words = re.sub(r"[`*_\"'‘’“”]", "", _folded(self.title)).split()
+        return digest(_folded(self.path or "").removeprefix("./"), " ".join(words).rstrip(".:!"))
 
     @property
     def heading(self) -> str:
@@ -79,6 +80,10 @@ class Review:
         for severity in Severity:
             parts += [f"## {severity.heading}", *([_markdown(finding) for finding in self.of(severity)] or ["None."])]
         return "\n\n".join(parts) + "\n"
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", printable(text)).casefold()
 
 
 def _markdown(finding: Finding) -> str:

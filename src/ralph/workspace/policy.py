@@ -22,7 +22,7 @@ Library/Keychains Library/Cookies Library/Safari
 HIDDEN_IN_CONFIG = """
 gcloud gh glab-cli hub git/credentials op doctl hcloud rclone sops netlify vercel containers/auth.json helm
 pypoetry/auth.toml composer/auth.json anthropic claude opencode github-copilot cursor fish google-chrome chromium
-BraveSoftware
+BraveSoftware temporalio
 """.split()
 # These also name mirrors and proxies that installs need, so they are hidden only if they hold a credential.
 HIDDEN_IF_SECRET = """
