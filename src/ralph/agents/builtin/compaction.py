@@ -39,7 +39,7 @@ class Compactor:
     async def make_room(self) -> None:
         """Before each call to the model."""
         conversation, settings = self.conversation, self.stage.settings
-        if not settings.compaction or len(conversation.messages) < 3:
+        if not settings.auto_compact or len(conversation.messages) < 3:
             return
         limit = self._window * min(settings.compaction_threshold, 100) / 100
         if conversation.tokens < limit:
@@ -60,7 +60,7 @@ class Compactor:
         if self._left_by_trimming(0) <= _AFTER_SUMMARY:
             return self._trim(0)
         window = min(self._window, max(conversation.tokens, 2000))
-        if not (self.stage.settings.compaction and await self._summarise(len(recent), window)):
+        if not (self.stage.settings.auto_compact and await self._summarise(len(recent), window)):
             self._trim(usual)
 
     @property

@@ -33,7 +33,7 @@ class ProviderOptions:
     context_window: int | None = option(
         None, "Tokens that the model can hold. Unset, looked up.", flags=(), minimum=1000
     )
-    compaction: bool = option(
+    auto_compact: bool = option(
         True, "Shorten a conversation that nears that size.", flags=(), keys=("compaction.enabled",)
     )
     compaction_threshold: float = option(

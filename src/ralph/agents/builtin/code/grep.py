@@ -10,7 +10,7 @@ from ralph.agents.seam import Stage
 from ralph.errors import ToolError
 from ralph.workspace.git import ENVIRONMENT, split
 from ralph.workspace.isolation import Command
-from ralph.workspace.litter import LITTER
+from ralph.workspace.litter import LITTER, is_litter
 from ralph.workspace.process import CANNOT_START
 
 LONGEST_LINE = 300
@@ -38,14 +38,13 @@ async def grep(stage: Stage, flags: Sequence[str], pattern: str, path: str, most
     if "\0" in pattern or len(pattern) > 10_000:
         raise ToolError("A pattern can have 10,000 characters and no NUL.")
     names_only = "-l" in flags
-    arguments = [*flags, *(["--null"] if names_only else ["-nH"]), "--color=never", "-e", pattern, "--", path]
+    arguments = [*flags, *(["--null"] if names_only else ["-nH"]), "--color=never", "-e", pattern, "--"]
     end = b"\0" if names_only else b"\n"
-    records = await _run(stage, [*_RIPGREP, *arguments], end, most) if shutil.which("rg") else None
+    records = await _run(stage, [*_RIPGREP, *arguments, path], end, most) if shutil.which("rg") else None
     if records is None:
-        syntax = [] if "-F" in flags else ["-P"]
-        records = await _run(
-            stage, stage.workspace.git.argv("grep", "--untracked", "-I", *syntax, *arguments), end, most
-        )
+        git = ["--no-literal-pathspecs", "grep", "--untracked", "-I", *([] if "-F" in flags else ["-P"]), *arguments]
+        litter = [] if is_litter(path) else [f":(exclude,glob)**/{p}{'**' * p.endswith('/')}" for p in LITTER]
+        records = await _run(stage, stage.workspace.git.argv(*git, f":(literal){path}", *litter), end, most)
     return [record.removeprefix("./").removesuffix("\r") for record in records or ()]
 
 

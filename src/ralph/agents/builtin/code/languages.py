@@ -52,7 +52,7 @@ _JAVA = """
 (enum_declaration) @enum [(method_declaration) (constructor_declaration)] @method
 """
 _KOTLIN = "(class_declaration) @class (object_declaration) @object (function_declaration) @function (type_alias) @type"
-_RUBY = "[(method) (singleton_method)] @method (class) @class (module) @module"
+_RUBY = "[(method) (singleton_method)] @method (class name: (_)) @class (module name: (_)) @module"
 
 GRAMMARS = (
     Grammar("python", ".py .pyi", "tree_sitter_python:language", _PYTHON, "python"),

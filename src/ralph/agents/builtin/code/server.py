@@ -4,14 +4,14 @@ import asyncio
 import logging
 import os
 import threading
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Sequence
 from contextlib import AsyncExitStack
 from typing import Any, TypeVar
 
-from lsprotocol import types as lsp
+from pygls.client import JsonRPCClient
 from pygls.exceptions import JsonRpcException
 from pygls.io_ import run_async
-from pygls.lsp.client import LanguageClient
+from pygls.protocol import JsonRPCNotification, JsonRPCRequestMessage, JsonRPCResponseMessage, default_converter
 
 from ralph.agents.builtin.code.languages import grammar_of
 from ralph.agents.seam import Stage
@@ -26,13 +26,10 @@ PATIENCE = 30
 """Seconds, for starting and for each answer."""
 _WARM_UP = 2
 _LARGEST_FILE = 5_000_000
-_CHANGES = {"A": lsp.FileChangeType.Created, "D": lsp.FileChangeType.Deleted}
-_CAPABILITIES = lsp.ClientCapabilities(
-    window=lsp.WindowClientCapabilities(work_done_progress=True),
-    text_document=lsp.TextDocumentClientCapabilities(
-        hover=lsp.HoverClientCapabilities(content_format=[lsp.MarkupKind.Markdown, lsp.MarkupKind.PlainText])
-    ),
-)
+_CREATED, _CHANGED, _DELETED = 1, 2, 3
+_CAPABILITIES = {"window": {"workDoneProgress": True}, "textDocument": {"hover": {"contentFormat": ["markdown"]}}}
+# Otherwise rust-analyzer builds the project, and typescript-language-server answers from one file at first.
+_OPTIONS = {"checkOnSave": False, "tsserver": {"useSyntaxServer": "never"}}
 logging.getLogger("pygls").addHandler(logging.NullHandler())
 
 
@@ -40,12 +37,22 @@ class Unavailable(Exception):
     """The server gave no answer."""
 
 
+def _plain_json() -> Any:
+    """Untyped, because lsprotocol's types reject what real servers send, such as pylsp's capabilities."""
+    converter = default_converter()
+    converter.register_structure_hook(JsonRPCResponseMessage, lambda data, kind: kind(**{"result": None, **data}))
+    for message in (JsonRPCRequestMessage, JsonRPCNotification):
+        converter.register_structure_hook(message, lambda data, kind: kind(**{"params": None, **data}))
+    return converter
+
+
 class LanguageServer:
     def __init__(self, argv: Sequence[str], stage: Stage) -> None:
         self.stale = False
         """Files may have changed since it was last told."""
         self._argv, self._stage = argv, stage
-        self._client = LanguageClient("ralph", "1")
+        self._client = JsonRPCClient(converter_factory=_plain_json)
+        self._protocol = self._client.protocol
         self._turn = asyncio.Lock()
         self._cleanup = AsyncExitStack()
         self._process: asyncio.Task[Finished] | None = None
@@ -57,22 +64,16 @@ class LanguageServer:
     async def stop(self) -> None:
         await self._cleanup.aclose()
 
-    async def definition(self, path: str, at: lsp.Position) -> Any:
-        asked = lsp.DefinitionParams(self._document(path), at)
-        return await self._ask(path, lambda: self._client.text_document_definition_async(asked))
+    def _uri(self, path: str) -> str:
+        return (self._stage.root / path).as_uri()
 
-    async def references(self, path: str, at: lsp.Position) -> Any:
-        asked = lsp.ReferenceParams(lsp.ReferenceContext(include_declaration=True), self._document(path), at)
-        return await self._ask(path, lambda: self._client.text_document_references_async(asked))
-
-    async def hover(self, path: str, at: lsp.Position) -> Any:
-        asked = lsp.HoverParams(self._document(path), at)
-        return await self._ask(path, lambda: self._client.text_document_hover_async(asked))
-
-    def _document(self, path: str) -> lsp.TextDocumentIdentifier:
-        return lsp.TextDocumentIdentifier((self._stage.root / path).as_uri())
-
-    async def _ask(self, path: str, request: Callable[[], Awaitable[T]]) -> T | None:
+    async def ask(self, method: str, path: str, line: int, character: int) -> Any:
+        """Positions count from 0."""
+        params: dict[str, object] = {
+            "textDocument": {"uri": self._uri(path)},
+            "position": {"line": line, "character": character},
+        }
+        params |= {"context": {"includeDeclaration": True}} if method == "references" else {}
         async with self._turn:
             if not self._process:
                 await self._start()
@@ -81,15 +82,15 @@ class LanguageServer:
             await self._report_changes()
             for each in {*self._open, path}:
                 self._show(each)
-            return await self._while_running(self._when_ready(request))
+            return await self._while_running(self._when_ready(f"textDocument/{method}", params))
 
-    async def _when_ready(self, request: Callable[[], Awaitable[T]]) -> T | None:
+    async def _when_ready(self, method: str, params: object) -> Any:
         """A server that is still reading the project answers with nothing, with an error, or with half of it."""
         now = asyncio.get_running_loop().time
         while True:
             settled = not self._busy and now() > self._warm_at
             try:
-                answer = await request()
+                answer = await self._protocol.send_request_async(method, params)
             except JsonRpcException:
                 if settled:
                     raise
@@ -118,25 +119,21 @@ class LanguageServer:
     async def _start(self) -> None:
         root, self._tree = self._stage.root, await self._stage.workspace.snapshot()
         await self._connect()
-        folders = [lsp.WorkspaceFolder(root.as_uri(), root.name)]
-        # Otherwise rust-analyzer builds the project, and typescript-language-server answers from one file at first.
-        options = {"checkOnSave": False, "tsserver": {"useSyntaxServer": "never"}}
-        hello = lsp.InitializeParams(
-            _CAPABILITIES, root_uri=root.as_uri(), workspace_folders=folders, initialization_options=options
-        )
+        hello: dict[str, object] = {"processId": None, "capabilities": _CAPABILITIES, "initializationOptions": _OPTIONS}
+        hello |= {"rootUri": root.as_uri(), "workspaceFolders": [{"uri": root.as_uri(), "name": root.name}]}
         try:
-            await self._while_running(self._client.initialize_async(hello))
+            await self._while_running(self._protocol.send_request_async("initialize", hello))
         except Unavailable as error:
             self._broken = str(error)
             self._stage.record(Notice(f"{error}, so navigation uses search instead."))
             return
-        self._client.initialized(lsp.InitializedParams())
+        self._protocol.notify("initialized", {})
         self._warm_at = asyncio.get_running_loop().time() + _WARM_UP
 
     async def _connect(self) -> None:
-        loop, reader, protocol = asyncio.get_running_loop(), asyncio.StreamReader(), self._client.protocol
-        self._client.feature(lsp.WINDOW_WORK_DONE_PROGRESS_CREATE)(lambda params: self._busy.add(params.token))
-        self._client.feature(lsp.PROGRESS)(lambda params: self._progress(params))
+        loop, reader, protocol = asyncio.get_running_loop(), asyncio.StreamReader(), self._protocol
+        self._client.feature("window/workDoneProgress/create")(lambda params: self._busy.add(params["token"]))
+        self._client.feature("$/progress")(lambda params: self._progress(params))
         theirs, ours = os.pipe()
         self._cleanup.callback(os.close, theirs)
         pipe, _ = await loop.connect_write_pipe(asyncio.Protocol, open(ours, "wb"))  # noqa: SIM115
@@ -150,33 +147,27 @@ class LanguageServer:
             self._cleanup.push_async_callback(asyncio.wait, [task])
             self._cleanup.callback(task.cancel)
 
-    def _progress(self, params: lsp.ProgressParams) -> None:
-        ended = isinstance(params.value, dict) and params.value.get("kind") == "end"
-        (self._busy.discard if ended else self._busy.add)(params.token)
+    def _progress(self, params: Any) -> None:
+        ended = params["value"].get("kind") == "end"
+        (self._busy.discard if ended else self._busy.add)(params["token"])
 
     async def _report_changes(self) -> None:
         if self.stale:
             workspace, before = self._stage.workspace, self._tree
             self.stale, self._tree = False, await workspace.snapshot()
-            events = [
-                lsp.FileEvent(self._document(change.path).uri, _CHANGES.get(change.status, lsp.FileChangeType.Changed))
-                for change in await workspace.changes(before, self._tree)
-            ]
-            self._client.workspace_did_change_watched_files(lsp.DidChangeWatchedFilesParams(events))
+            kinds, changes = {"A": _CREATED, "D": _DELETED}, await workspace.changes(before, self._tree)
+            events = [{"uri": self._uri(each.path), "type": kinds.get(each.status, _CHANGED)} for each in changes]
+            self._protocol.notify("workspace/didChangeWatchedFiles", {"changes": events})
 
     def _show(self, path: str) -> None:
         """Once a file is open, the server believes only what it is sent of it."""
-        document, data, grammar = (
-            self._document(path),
-            read_inside(self._stage.root, path, _LARGEST_FILE),
-            grammar_of(path),
-        )
+        data, grammar = read_inside(self._stage.root, path, _LARGEST_FILE), grammar_of(path)
         text = None if data is None else data.decode("utf-8-sig", "replace")
         version, shown = self._open.pop(path, (0, None))
         if shown is not None and shown != text:
-            self._client.text_document_did_close(lsp.DidCloseTextDocumentParams(document))
+            self._protocol.notify("textDocument/didClose", {"textDocument": {"uri": self._uri(path)}})
         if text is not None and grammar:
             self._open[path] = version + 1, text
             if shown != text:
-                item = lsp.TextDocumentItem(document.uri, grammar.id, version + 1, text)
-                self._client.text_document_did_open(lsp.DidOpenTextDocumentParams(item))
+                document = {"uri": self._uri(path), "languageId": grammar.id, "version": version + 1, "text": text}
+                self._protocol.notify("textDocument/didOpen", {"textDocument": document})

@@ -56,7 +56,7 @@ def parse(path: str, source: bytes, grammar: Grammar) -> Iterator[Symbol]:
         whole = node.parent if node.parent and node.parent.type in _WRAPPERS else node
         last = node.end_point[0] + bool(node.end_point[1])
         yield Symbol(name, scope, kinds[node], path, named.start_point[0] + 1, whole.start_point[0] + 1, last)
-        enclosing.append((node.end_byte, name))
+        enclosing.append((node.end_byte, ".".join([*qualifiers, name])))
 
 
 def _name(node: Node) -> Node | None:

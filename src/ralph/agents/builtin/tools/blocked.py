@@ -4,9 +4,28 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
-_WRAPPERS = {"env", "command", "exec", "nohup", "time", "xargs", "nice", "then", "do", "else", "if", "!", "{"}
+_WRAPPERS = {
+    "env",
+    "command",
+    "exec",
+    "nohup",
+    "time",
+    "xargs",
+    "nice",
+    "timeout",
+    "then",
+    "do",
+    "else",
+    "if",
+    "!",
+    "{",
+}
 _SHELLS = {"sh", "bash", "zsh", "dash"}
+_SHORT = {"--recursive": "-r", "--force": "-f"}
+_GIT_OPTIONS_WITH_A_VALUE = {"-C", "-c", "--git-dir", "--work-tree"}
+_DOUBLE_QUOTED = re.compile(r"""'[^']*'|\\.|"((?:[^"\\]|\\.)*)\"""")
 _HEREDOC = re.compile(r"<<-?\s*['\"]?(\w+)")
 
 Pipeline = list[list[str]]
@@ -24,13 +43,23 @@ def blocked_by(command: str, rules: Sequence[str]) -> str | None:
 
 def _in_order(wanted: Pipeline, pipeline: Pipeline) -> bool:
     remaining = iter(pipeline)
-    return all(any(stage[0] == rule[0] and _words(rule) <= _words(stage) for stage in remaining) for rule in wanted)
+    return all(any(_fits(rule, stage) for stage in remaining) for rule in wanted)
+
+
+def _fits(rule: Sequence[str], stage: Sequence[str]) -> bool:
+    same = stage[0] == rule[0] and (stage[0] != "git" or _subcommand(rule) in (None, _subcommand(stage)))
+    return same and _words(rule) <= _words(stage)
+
+
+def _subcommand(git: Sequence[str]) -> str | None:
+    plain = (word for before, word in pairwise(git) if word[:1] != "-" and before not in _GIT_OPTIONS_WITH_A_VALUE)
+    return next(plain, None)
 
 
 def _words(stage: Sequence[str]) -> set[str]:
     """The arguments, with `-rf` as `-r` and `-f`, and one spelling of each folder."""
     words = set()
-    for word in stage[1:2] if stage[0] == "git" and stage[1:2] == ["stash"] else stage[1:]:
+    for word in (_SHORT.get(word, word) for word in stage[1:]):
         if re.fullmatch(r"-[A-Za-z]+", word):
             words |= {f"-{letter.lower()}" for letter in word[1:]}
         else:
@@ -39,7 +68,11 @@ def _words(stage: Sequence[str]) -> set[str]:
 
 
 def _pipelines(command: str) -> Iterator[Pipeline]:
-    lexer = shlex.shlex(" ;\n".join(_without_heredocs(command)), posix=True, punctuation_chars="();|&`")
+    script = " ;\n".join(_without_heredocs(command))
+    for quoted in _DOUBLE_QUOTED.findall(script):
+        for inner in re.findall(r"\$\(([^()]*)\)", quoted):
+            yield from _pipelines(inner)
+    lexer = shlex.shlex(script, posix=True, punctuation_chars="();|&`")
     lexer.whitespace_split, lexer.commenters = True, ""
     try:
         words = list(lexer)
@@ -54,7 +87,7 @@ def _pipelines(command: str) -> Iterator[Pipeline]:
             pipeline = [[]]
         elif pipeline[-1]:
             pipeline[-1].append(word)
-        elif word not in _WRAPPERS and not re.match(r"\w+=|-", word):
+        elif word not in _WRAPPERS and not re.match(r"\w+=|-|[\d.]+[smhd]?$", word):
             pipeline[-1].append("sh" if (program := os.path.basename(word)) in _SHELLS else program)
 
 

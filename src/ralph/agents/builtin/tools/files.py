@@ -10,6 +10,7 @@ from pathlib import Path
 from ralph.agents.builtin.oversight import Action
 from ralph.agents.builtin.tools.tool import Toolbox, tool
 from ralph.errors import Denied, ToolError
+from ralph.text import count
 from ralph.workspace.checks import matches
 from ralph.workspace.files import inside, open_inside, remove_inside, replace_inside
 
@@ -37,6 +38,8 @@ async def read_file(box: Toolbox, path: str, offset: int = 1, limit: int = 0) ->
     if "\0" in text[:8000]:
         raise ToolError(f"{path} is binary, or UTF-16.")
     lines = lines_of(text)
+    if offset > len(lines):
+        return f"{path} has {count(len(lines), 'line')}."
     start, page, size = max(offset, 1) - 1, [], 0
     for line in lines[start : start + limit if limit > 0 else None]:
         cut = len(line) - _LONGEST_LINE
@@ -70,6 +73,10 @@ async def edit_file(box: Toolbox, path: str, old_string: str, new_string: str, r
     found = list(pattern.finditer(text))
     if not found:
         raise ToolError(f"old_string is not in {path}.{_nearest(text, old_string)}")
+    if len(found) == 1 and not replace_all:
+        # Matches may overlap.
+        again = pattern.search(text, found[0].start() + 1 + found[0][0].startswith("\r\n"))
+        found += [again] if again else []
     if len(found) > 1 and not replace_all:
         lines = ", ".join(str(text.count("\n", 0, match.start()) + 1) for match in found[:10])
         raise ToolError(f"old_string occurs {len(found)} times in {path} (lines {lines}). Add context around it.")
@@ -81,8 +88,8 @@ async def edit_file(box: Toolbox, path: str, old_string: str, new_string: str, r
 async def delete_file(box: Toolbox, path: str) -> str:
     """Delete a file."""
     # A link is removed itself, not what it points to.
-    folder, name = check_writable(box, str(Path(path).parent)), Path(path).name
-    if name.lower() in ("", "..", ".git") or stat.S_ISDIR((box.stage.root / folder / name).lstat().st_mode):
+    folder, name = check_writable(box, os.path.join(os.path.dirname(path), "")), os.path.basename(path)
+    if name.lower() in ("", ".", "..", ".git") or stat.S_ISDIR((box.stage.root / folder / name).lstat().st_mode):
         raise ToolError(f"{path} is a folder, or git's own. Only a file can be deleted.")
     await box.begin(Action("delete", str(folder / name)))
     remove_inside(box.stage.root, folder, name)
@@ -90,13 +97,23 @@ async def delete_file(box: Toolbox, path: str) -> str:
 
 
 def _replacement(match: re.Match[str], new: str) -> str:
-    """A line that the edit repeats keeps its own ending; a new one takes that of the lines around it."""
-    endings = dict(re.findall(r"(?m)^([^\r\n]*)(\r?\n)", match[0]))
-    following = match.string.find("\n", match.start())
-    nearest = following if following >= 0 else match.string.rfind("\n")
-    usual = "\r\n" if nearest > 0 and match.string[nearest - 1] == "\r" else "\n"
+    """A line that the edit repeats keeps its own ending; any other takes that of the line that was there."""
+    old = [(line.removesuffix("\r"), "\r\n" if line.endswith("\r") else "\n") for line in match[0].split("\n")[:-1]]
     *lines, last = new.split("\n")
-    return "".join(line + ("\n" if line.endswith("\r") else endings.get(line, usual)) for line in lines) + last
+    usual = old[-1][1] if old else _ending_near(match.string, match.start())
+    endings = [old[at][1] if at < len(old) else usual for at in range(len(lines))]
+    if len({ending for _, ending in old}) > 1 and (texts := [text for text, _ in old]) != lines:
+        for was, now, size in difflib.SequenceMatcher(None, texts, lines).get_matching_blocks():
+            endings[now : now + size] = [ending for _, ending in old[was : was + size]]
+    return (
+        "".join(line + ("\n" if line.endswith("\r") else end) for line, end in zip(lines, endings, strict=True)) + last
+    )
+
+
+def _ending_near(text: str, at: int) -> str:
+    following = text.find("\n", at)
+    nearest = following if following >= 0 else text.rfind("\n")
+    return "\r\n" if nearest > 0 and text[nearest - 1] == "\r" else "\n"
 
 
 def _with_endings_of(old: str, new: str) -> str:

@@ -72,12 +72,10 @@ async def _ask_server(
     """Its answer if there is one, and otherwise a line that says why what follows is less exact."""
     if not (server := box.navigator.server_for(at.path)):
         return None, ""
-    from lsprotocol.types import Position
-
     from ralph.agents.builtin.code.server import Unavailable
 
     try:
-        answer = await getattr(server, method)(at.path, Position(at.line - 1, at.offset))
+        answer = await server.ask(method, at.path, at.line - 1, at.offset)
     except Unavailable as error:
         return None, f"[{error}, so this is by name.]\n"
     return answer, "[The language server found nothing, so this is by name.]\n"
@@ -85,10 +83,8 @@ async def _ask_server(
 
 def _locations(root: Path, answer: Any) -> Iterator[str]:
     files: dict[Path, list[str]] = {}
-    for location in list(answer)[: MOST_MATCHES + 1] if isinstance(answer, list | tuple) else [answer]:
-        linked = hasattr(location, "target_uri")
-        uri, span = (location.target_uri, location.target_selection_range) if linked else (location.uri, location.range)
-        path, line = Path(unquote(urlsplit(uri).path)), span.start.line
+    for location in answer[: MOST_MATCHES + 1] if isinstance(answer, list) else [answer]:
+        path, line = Path(unquote(urlsplit(location["uri"]).path)), location["range"]["start"]["line"]
         if path not in files:
             files[path] = lines_of((read_inside(root, path, 5_000_000) or b"").decode(errors="replace"))
         text = "".join(files[path][line : line + 1]).strip()
@@ -125,9 +121,9 @@ async def hover(box: Toolbox, path: str, line: int, name: str = "", column: int 
     """Get the type and documentation of the symbol on a line."""
     at = _place(box, path, line, name, column)
     answer, note = await _ask_server(box, "hover", at)
-    contents = answer.contents if answer else []
-    parts = contents if isinstance(contents, list | tuple) else [contents]
-    if text := "\n".join(str(getattr(part, "value", part)) for part in parts).strip():
+    contents = answer["contents"] if answer else []
+    parts = contents if isinstance(contents, list) else [contents]
+    if text := "\n".join(part["value"] if isinstance(part, dict) else part for part in parts).strip():
         return clip(text, 8000)
     starts = [_source(box, each, each.line + 5) for each in (await box.navigator.index.named(at.name))[:_MOST_BODIES]]
     return note + (clip("\n\n".join(starts), 8000) or await _mentions(box, at.name))
