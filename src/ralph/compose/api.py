@@ -76,7 +76,7 @@ class Composer:
         return cls(session.composition, CHECKOUT, None, flags, repo, session.base, role=session.role)
 
     def run(self) -> Composed:
-        """Raises `UsageError` if it cannot begin, and `Interrupted` on Ctrl-C."""
+        """Raises `UsageError` if it cannot begin, and `KeyboardInterrupt` on Ctrl-C."""
         return run_sync(self.arun())
 
     async def arun(self) -> Composed:

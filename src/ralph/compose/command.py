@@ -11,12 +11,15 @@ from ralph.compose.result import Composed
 from ralph.compose.sequence import Sequence
 from ralph.compose.sessions import Session
 from ralph.compose.sitting import Sitting
+from ralph.compose.standing import why_unclean
 from ralph.config.settings import Settings
 from ralph.errors import RalphError, Stop
 from ralph.journal.steps import CompositionEnded, CompositionStarted, StepReopened
+from ralph.loop.run import Run
 from ralph.outcome import Outcome
 from ralph.secrets import Secrets
-from ralph.text import digest
+from ralph.storage import is_disk_full
+from ralph.text import digest, one_line
 
 
 @dataclass
@@ -38,6 +41,10 @@ class Command:
         except RalphError as error:
             flags = error.flags if isinstance(error, Stop) else ""
             ended = CompositionEnded(error.outcome, str(error), f"{again} {flags}".strip())
+        except Exception as error:
+            if not is_disk_full(error):
+                self._end(CompositionEnded(Outcome.BUG, f"{type(error).__name__}: {one_line(str(error))}", again))
+            raise
         return self._end(ended)
 
     @property
@@ -53,10 +60,16 @@ class Command:
         # The same request again must not undo the user's edits to feature-request.md.
         async with self.sitting.open(self.settings[names[0]], request if is_new else None) as run:
             run.record(CompositionStarted(session.composition, run.name, names, key, afresh, wording))
-            # It is looked at anew by every command, which may bring --pr or new commits.
-            if steps[-1].type == "pull-request" and position.state(names[-1]) != "to do":
-                run.record(StepReopened(names[-1]))
+            await self._reopen_the_end(run)
             self._save()
+
+    async def _reopen_the_end(self, run: Run) -> None:
+        """Since the last command, the files may have changed, and this one may bring --pr."""
+        steps, state = [*self.composition.steps], self.sitting.position.state
+        if steps[-1].type == "pull-request" and state((last := steps.pop()).name) != "to do":
+            run.record(StepReopened(last.name))
+        if steps and steps[-1].type == "ralph" and state(steps[-1].name) == "done" and await why_unclean(run):
+            run.record(StepReopened(steps[-1].name))
 
     def _save(self, **changes: Any) -> None:
         published = self.sitting.position.published

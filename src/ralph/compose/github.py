@@ -63,7 +63,9 @@ class GitHub:
 
     async def labelled(self, label: str, limit: int = 1000) -> list[Issue]:
         """The open issues with this label."""
-        flags = (f"--label={label}", f"--limit={limit}", "--state=open", "--json=number,title,body,url")
+        # gh reads the flag as a line of CSV.
+        quoted = '"' + label.replace('"', '""') + '"'
+        flags = (f"--label={quoted}", f"--limit={limit}", "--state=open", "--json=number,title,body,url")
         return [_issue(found) for found in json.loads(await self.ask("Listing the issues", "issue", "list", *flags))]
 
     async def pull_request_for(self, owner: str, branch: str, commit: str, known: str | None) -> str | None:

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from ralph.compose.definition import Step
 from ralph.compose.sitting import Sitting
 from ralph.compose.steps import PERFORM
-from ralph.compose.steps.pull_request import run_problem
+from ralph.compose.standing import why_unclean
 from ralph.config.settings import Settings
 from ralph.errors import RalphError, Stop
 from ralph.journal.steps import StepBegan, StepEnded, StepReopened
 from ralph.outcome import Outcome
+
+_NOT_FAILED = {"to do", "begun", "stopped", "done", "skipped"}
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Sequence:
         """Returns what the last step said. Raises what stopped it."""
         said, failure = "Every step is done.", None
         # Whoever comes back to a step that failed may want to skip it, or to go back.
-        asks = not {*self.states.values()} <= {"to do", "begun", "done", "skipped"} and not self.sitting.note
+        asks = not {*self.states.values()} <= _NOT_FAILED and not self.sitting.note
         while step := next((step for step in self.steps if not self.sitting.position.is_over(step.name)), None):
             self.on_move()
             if asks and not await self._goes_ahead(step, failure):
@@ -77,6 +79,6 @@ class Sequence:
         if sitting.clean or not (loop := next((step for step in self.steps if step.type == "ralph"), None)):
             return
         async with sitting.open(self.settings[loop.name]) as run:
-            if problem := await run_problem(run):
+            if problem := await why_unclean(run):
                 raise Stop(Outcome.CAPPED, f"The work {problem}. {sitting.remedy}")
         sitting.clean = True

@@ -64,8 +64,10 @@ async def adistill(
         if from_impl and not await run.workspace.changes(await run.diff_base(), await run.workspace.current()):
             raise UsageError(f"No file differs from {run.base}, so there is no change to write a request from.")
         text, changes = await distil(run, sitting, from_impl=from_impl)
-        path = documents.show(run.workspace, run.folder, FILE, text)
-        run.record(DocumentWritten(FILE, str(path)))
+        # A distill step's file is part of the request, which nothing drawn from the developer's diff may replace.
+        file = f"new-{FILE}" if FILE in documents.names(run.folder) else FILE
+        path = documents.show(run.workspace, run.folder, file, text)
+        run.record(DocumentWritten(file, str(path)))
     return Distilled(text, changes, path)
 
 

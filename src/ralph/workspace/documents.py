@@ -38,8 +38,12 @@ def _place(sandbox: Sandbox | None, folder: Path, name: str) -> Path:
     return sandbox.path / (name if name in sandbox.local else loop_files.ASIDE + name) if sandbox else folder / name
 
 
+def names(folder: Path) -> list[str]:
+    return list(_Kept.load(folder).texts)
+
+
 def protected(sandbox: Sandbox) -> list[Path]:
-    return [_place(sandbox, sandbox.run_folder, name) for name in _Kept.load(sandbox.run_folder).texts]
+    return [_place(sandbox, sandbox.run_folder, name) for name in names(sandbox.run_folder)]
 
 
 def read(sandbox: Sandbox | None, folder: Path) -> dict[str, str]:

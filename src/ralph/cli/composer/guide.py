@@ -14,7 +14,7 @@ from ralph.text import clip, one_line, printable
 
 HELP = "n next · s skip · p previous · q pause · ? status"
 _MOVES: dict[str, Move] = {"n": "next", "s": "skip", "p": "previous", "q": "pause"}
-_PREVIEW_CHARACTERS = 2500
+_PREVIEW_CHARACTERS = 6000
 
 
 class TerminalGuide:
@@ -68,7 +68,7 @@ class TerminalGuide:
     async def confirm(self, preview: Preview) -> bool:
         with self._display.paused():
             body = printable(clip(preview.body, _PREVIEW_CHARACTERS))
-            self._display.print([Text(f"\n{preview.title}", "bold"), Text(body, "dim")])
+            self._display.print([Text(f"\n{preview.title}", "bold"), Text(body, "dim"), Text(printable(f"All of it: {preview.file}"))])
             if preview.problem:
                 self._display.print([Text(f"This work is NOT clean: it {preview.problem}.", "bold red")])
             anyway = " anyway" if preview.problem else ""

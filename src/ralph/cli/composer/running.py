@@ -16,7 +16,6 @@ from ralph.errors import Stop
 from ralph.journal.events import Event
 from ralph.journal.journal import Listener
 from ralph.journal.steps import CompositionEnded
-from ralph.loop.interrupts import Interrupted
 
 
 def run_composer(composer: Composer, *, json: bool, annotations: bool | None = None) -> int:
@@ -31,7 +30,7 @@ def run_composer(composer: Composer, *, json: bool, annotations: bool | None = N
         listeners: list[Listener] = [display, guide, hear, *composer.listeners]
         try:
             result = replace(composer, listeners=listeners, guide=guide if has_terminal() and not json else None).run()
-        except Interrupted:
+        except KeyboardInterrupt:
             if not endings:
                 raise
             raise Stop(endings[0].outcome, f"Interrupted. {endings[0].reason} Next: {endings[0].next}") from None

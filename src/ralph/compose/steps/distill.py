@@ -38,7 +38,6 @@ async def distil(run: Run, sitting: Sitting, topic: str | None = None, *, from_i
 async def perform(step: Step, settings: Settings, sitting: Sitting) -> str:
     async with sitting.open(settings) as run:
         request, changes = await distil(run, sitting, sitting.position.topic(step.name))
-        folded = [*documents.read(run.workspace.sandbox, run.folder)]
-        path = documents.keep(run.workspace, run.folder, FILE, request, replaces=folded)
+        path = documents.keep(run.workspace, run.folder, FILE, request, replaces=documents.names(run.folder))
         run.record(DocumentWritten(FILE, str(path)))
     return f"Wrote {path.name}.\n{changes}".strip()

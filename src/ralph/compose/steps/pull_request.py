@@ -9,6 +9,7 @@ from ralph.compose.github import GitHub
 from ralph.compose.guide import Preview
 from ralph.compose.remotes import Remotes
 from ralph.compose.sitting import Sitting
+from ralph.compose.standing import why_unclean
 from ralph.config.settings import Settings
 from ralph.errors import Stop, UsageError
 from ralph.journal.steps import DocumentWritten, Published
@@ -17,7 +18,6 @@ from ralph.loop.run import Run
 from ralph.outcome import Outcome
 from ralph.text import inert, one_line, printable
 from ralph.workspace import documents, loop_files
-from ralph.workspace.merging import why_not_clean
 
 FILE = "pull-request.md"
 NO_REMOTE = "There is no remote to push to. Add one with `git remote add origin URL`, or name one with --remote."
@@ -28,17 +28,14 @@ _BODY_CHARACTERS = 65_536
 async def perform(step: Step, settings: Settings, sitting: Sitting) -> str:
     async with sitting.open(settings) as run:
         commit, problem = await _standing(run)
-        sitting.clean = not problem or not await run_problem(run)
+        sitting.clean = not problem or not await why_unclean(run)
         branch = await asyncio.to_thread(run.workspace.git.branch)
         if not run.base or not branch:
             return _not_possible(run, "This checkout is not on a branch of its own, so there is no pull request.")
-        commits = await asyncio.to_thread(
-            run.workspace.git, "log", "--reverse", "--format=%h %s", f"{run.base}..{commit}"
-        )
-        if not commits:
-            return _not_possible(run, f"{branch} has no commit beyond {run.base}, so there is no pull request.")
         remotes = await asyncio.to_thread(Remotes.of, run.workspace.repository)
         remote = await asyncio.to_thread(remotes.for_pushing, run.settings.remote, run.base)
+        if not (commits := await asyncio.to_thread(_commits, run, remotes, commit)):
+            return _not_possible(run, f"{branch} has no commit beyond {run.base}, so there is no pull request.")
         preview = _preview(run, sitting, commits, branch, remote or "", problem)
         if not remote:
             return _not_possible(run, f"Nothing was pushed. {NO_REMOTE}")
@@ -50,14 +47,18 @@ async def perform(step: Step, settings: Settings, sitting: Sitting) -> str:
         return await _publish(run, sitting, remotes, preview, commit)
 
 
-async def run_problem(run: Run, committed: str | None = None) -> str | None:
-    """Why the work is not clean at this moment."""
-    return await why_not_clean(run.workspace, run.history.ended.tree if run.history.ended else None, committed)
-
-
 async def _standing(run: Run) -> tuple[str, str | None]:
     commit, tree = await asyncio.to_thread(run.workspace.git.head)
-    return commit, await run_problem(run, tree)
+    return commit, await why_unclean(run, tree)
+
+
+def _commits(run: Run, remotes: Remotes, commit: str) -> str:
+    """Against the base as the remote has it: the user's own unpushed commits would be published too."""
+    git, (home, name) = run.workspace.git, remotes.home_of(run.base)
+    if not run.base or git.is_ancestor(commit, run.base):
+        return ""
+    base = git.resolve(f"refs/remotes/{home}/{name}") or run.base
+    return git("log", "--reverse", "--no-show-signature", "--format=%h %s", f"{base}..{commit}", "--")
 
 
 def _not_possible(run: Run, reason: str) -> str:
