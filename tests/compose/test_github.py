@@ -33,7 +33,9 @@ def test_issue_becomes_one_draft_however_often_it_is_run(project, script, github
     assert (ran.status, ran.json["pull_request"]) == (0, pull["url"])
     assert (pull["draft"], pull["title"], pull["baseRefName"]) == (True, "Raise the value", "main")
     assert pull["headRefName"] == ran.json["branch"]
-    assert all(part in pull["body"] for part in (f"Closes {URL}/issues/1", "To one.", SPEC, "## Must Fix", "Iteration 1"))
+    assert all(
+        part in pull["body"] for part in (f"Closes {URL}/issues/1", "To one.", SPEC, "## Must Fix", "Iteration 1")
+    )
     assert "keys" not in model.requests[0].text
 
     for state in ("OPEN", "CLOSED"):

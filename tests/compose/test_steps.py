@@ -198,7 +198,11 @@ def test_distill_step_stands_in_for_the_documents(project, script):
     brief = model.of("reviewer")[0].text
     assert SPEC in model.of("distiller")[0].text
     assert ("Raise the value" in brief, "Set the value to one" in brief, SPEC in brief) == (True, True, False)
-    assert project.sandbox("distill", "x", "--from-impl", "--json").json["path"].endswith("/new-improved-feature-request.md")
+    assert (
+        project.sandbox("distill", "x", "--from-impl", "--json")
+        .json["path"]
+        .endswith("/new-improved-feature-request.md")
+    )
 
 
 def test_another_request_starts_from_the_first_step(project, script):

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from ralph.compose.definition import Step
 from ralph.compose.sitting import Sitting
-from ralph.compose.steps import PERFORM
 from ralph.compose.standing import why_unclean
+from ralph.compose.steps import PERFORM
 from ralph.config.settings import Settings
 from ralph.errors import RalphError, Stop
 from ralph.journal.steps import StepBegan, StepEnded, StepReopened

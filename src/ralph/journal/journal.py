@@ -2,9 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from functools import cache
-from itertools import takewhile
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,7 +12,7 @@ from ralph.journal import steps  # noqa: F401  (defining an event is what lets i
 from ralph.journal.events import EVENTS, Event, PassEnded
 from ralph.journal.history import History
 from ralph.secrets import Secrets
-from ralph.storage import Lines, Record, _parse
+from ralph.storage import Lines, Record
 
 VERSION = 1
 FILE = "journal.jsonl"
@@ -41,17 +39,15 @@ class Tail:
     """Reads a journal that another process is writing."""
 
     def __init__(self, folder: Path) -> None:
-        self._path = folder / FILE
+        self._lines = Lines(folder / FILE, VERSION)
         self._offset = 0
 
     def __iter__(self) -> Iterator[Event]:
         """The events since the last time."""
-        with suppress(FileNotFoundError), self._path.open("rb") as file:
-            file.seek(self._offset)
-            for line in takewhile(lambda line: line.endswith(b"\n"), file):
-                self._offset += len(line)
-                if (record := _parse(line, str(self._path), VERSION))["type"] in EVENTS:
-                    yield _decode(record)
+        for offset, record in self._lines.since(self._offset):
+            self._offset = offset
+            if record["type"] in EVENTS:
+                yield _decode(record)
 
 
 class Journal:

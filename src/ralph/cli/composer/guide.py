@@ -68,7 +68,9 @@ class TerminalGuide:
     async def confirm(self, preview: Preview) -> bool:
         with self._display.paused():
             body = printable(clip(preview.body, _PREVIEW_CHARACTERS))
-            self._display.print([Text(f"\n{preview.title}", "bold"), Text(body, "dim"), Text(printable(f"All of it: {preview.file}"))])
+            self._display.print(
+                [Text(f"\n{preview.title}", "bold"), Text(body, "dim"), Text(printable(f"All of it: {preview.file}"))]
+            )
             if preview.problem:
                 self._display.print([Text(f"This work is NOT clean: it {preview.problem}.", "bold red")])
             anyway = " anyway" if preview.problem else ""
