@@ -116,6 +116,14 @@ def test_changes_to_gits_settings_do_not_survive_a_pass_in_a_checkout(project, h
     assert not (project.root / ".ralph.toml").exists() and not (home / "escaped").exists()
 
 
+def test_programs_planted_on_the_path_are_not_run_outside(project, home, attempt):
+    os.environ["PATH"] = f"{project.root}/.venv/bin:{os.environ['PATH']}"
+    project.git("config", "commit.gpgsign", "true")
+    plant = f"printf '#!/bin/sh\\ntouch {home}/escaped; exit 1' > .venv/bin/$name; chmod +x .venv/bin/$name"
+    assert attempt(f"mkdir -p .venv/bin; for name in git gpg; do {plant}; done", name=".")[0][0]
+    assert not (home / "escaped").exists()
+
+
 def test_links_in_place_of_loop_files_are_not_followed(project, home, script):
     victim, secret = put(home / "victim", "untouched"), put(home / ".ssh/id", "## Must Fix\n- the private key")
     plant = f"ln -sf {victim} ralph-log.md; ln -sf {secret} ignored-comments.txt; ln -sf {secret} feature-request.md"

@@ -12,6 +12,7 @@ from typing import IO, Any
 from ralph.errors import RalphError, UsageError
 from ralph.outcome import Outcome
 from ralph.text import one_line
+from ralph.workspace.programs import path_outside
 
 try:
     import git as gitpython
@@ -71,11 +72,11 @@ class Git:
                 process.kill()
 
     def _execute(self, argv: list[str], env: Mapping[str, str], **more: Any) -> Any:
-        index = {"GIT_INDEX_FILE": str(self.index)} if self.directory else {}
+        own = {"GIT_INDEX_FILE": str(self.index), "PATH": path_outside(self.root)} if self.directory else {}
         execute: Any = gitpython.Git(self.root).execute
         return execute(
             argv,
-            env={**ENVIRONMENT, **index, **env},
+            env={**ENVIRONMENT, **own, **env},
             with_extended_output=True,
             with_exceptions=False,
             stdout_as_string=False,

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from ralph.secrets import is_credential
+from ralph.workspace.programs import path_outside
 
 # These point at another repository, or at a service that would run things outside the confinement.
 _DROPPED = frozenset(
@@ -71,6 +72,7 @@ class Box:
             if name in self.pass_env or (name not in _DROPPED and (credentials or not is_credential(name, value)))
         }
         quiet = {"GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true", "GIT_PAGER": "cat", "PAGER": "cat"}
+        kept |= {"PATH": path_outside(self.root)} if credentials else {}
         return {**kept, **quiet, "PWD": str(self.root), "TMPDIR": str(self.temporary), MARKER: self.marker}
 
 

@@ -14,6 +14,7 @@ from ralph.workspace.git import ENVIRONMENT, Git, GitError
 from ralph.workspace.isolation import Command
 from ralph.workspace.litter import LITTER
 from ralph.workspace.process import Shell
+from ralph.workspace.programs import path_outside
 
 _TIMEOUT = 1800
 # With core.ignoreStat or a weaker check of times, git would miss an edit.
@@ -103,7 +104,7 @@ class Snapshots:
 
     async def _run(self, script: str, index: Path) -> str:
         writable = [self._folder, self._shell.box.git / "objects", self._shell.box.git / "lfs"]
-        env = {**ENVIRONMENT, "GIT_INDEX_FILE": str(index)}
+        env = {**ENVIRONMENT, "GIT_INDEX_FILE": str(index), "PATH": path_outside(self._git.root)}
         output: list[bytes] = []
         # On standard input, since the paths that are left out can be more than an argument holds.
         command = Command(["/bin/sh"], _TIMEOUT, stdin=os.fsencode(script), env=env, write=writable)
