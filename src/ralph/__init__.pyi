@@ -56,7 +56,11 @@ from .review.findings import Finding as Finding
 from .review.findings import Review as Review
 from .review.findings import Severity as Severity
 from .review.parser import parse_review as parse_review
+from .work.find import find_work as find_work
+from .work.goal import Goal as Goal
+from .work.seam import Briefing as Briefing
 from .work.seam import Progress as Progress
+from .work.seam import Steward as Steward
 from .work.seam import Task as Task
 from .work.seam import Work as Work
 from .workspace.isolation import Command as Command

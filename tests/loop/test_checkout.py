@@ -76,3 +76,12 @@ def test_users_own_comments_file_is_not_a_review_and_is_kept(project, script):
     script([], ["Hm.", "Hm."])
     assert project.sandbox(*GATE).status == 6
     assert project.read("comments.md") == CLEAN
+
+
+def test_new_gitignore_does_not_get_ignored_files_committed(project, script):
+    project.commit({".gitignore": ".env\n*.log\n"})
+    project.write({".env": "PASSWORD=hunter2\n", "logs/old.log": ""})
+    model = script([[run("echo dist > .gitignore"), *write("", "logs/new.py")]], [CLEAN])
+    assert project.sandbox("ralph", ".", "--context", "Scaffold it").status == 0
+    assert project.git("show", "--format=", "--name-only").split() == [".gitignore", "logs/new.py"]
+    assert "hunter2" not in model.requests[-1].text

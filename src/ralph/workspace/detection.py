@@ -70,7 +70,8 @@ async def require_passing_base(workspace: Workspace, check: Check, base: str) ->
         said = one_line(workspace.secrets.redact(result.output)[-300:], 300)
         raise UsageError(
             f"The test command `{check.command}` already fails on the base: {said} "
-            "Install what it needs with --setup CMD, name another with --check CMD, or pass --no-check."
+            f"Install what it needs{' with --setup CMD' if workspace.sandbox else ''}, "
+            "name another with --check CMD, or pass --no-check."
         )
 
 

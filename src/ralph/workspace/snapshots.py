@@ -39,14 +39,18 @@ class Snapshots:
         theirs = Path(config.get("core.excludesfile", default)).expanduser()
         self._patterns = [*LITTER, os.fsdecode(theirs.read_bytes()) if theirs.is_file() else ""]
         self._left_out: list[str] = []
-        self.leave_out(())
+        self.ignore(())
 
     def leave_out(self, paths: Sequence[str]) -> None:
         """Keep these untracked paths out of every snapshot, whatever `.gitignore` comes to say."""
         self._left_out += paths
+        self.ignore(paths)
+
+    def ignore(self, paths: Sequence[str]) -> None:
+        """Ignore these paths, unless `.gitignore` expressly says not to."""
         self._last = None
-        escaped = ["/" + re.sub(r"([\\*?\[ ])", r"\\\1", path) for path in self._left_out]
-        (self._folder / "exclude").write_bytes(os.fsencode("\n".join([*self._patterns, *escaped, ""])))
+        self._patterns += ["/" + re.sub(r"([\\*?\[ ])", r"\\\1", path) for path in paths]
+        (self._folder / "exclude").write_bytes(os.fsencode("\n".join([*self._patterns, ""])))
 
     async def take(self) -> str:
         async with self._lock:

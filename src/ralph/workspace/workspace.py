@@ -15,7 +15,7 @@ from ralph.errors import UsageError
 from ralph.journal.events import Change
 from ralph.secrets import Secrets
 from ralph.text import digest, one_line
-from ralph.workspace import diffs, documents, loop_files
+from ralph.workspace import diffs, documents, ignored_files, loop_files
 from ralph.workspace.confinement import Confined, unavailable
 from ralph.workspace.git import Git, GitError, split
 from ralph.workspace.isolation import Box, Isolation, Unconfined
@@ -156,6 +156,9 @@ class Workspace:
             await asyncio.to_thread(clear_git_locks, self.git, self.repository.common)
             shutil.rmtree(last["scratch"], ignore_errors=True)
         storage.save(running, {"scratch": self.scratch})
+        self.snapshots.ignore(
+            await asyncio.to_thread(ignored_files.ignored_at_start, self.git, self.config, self._state)
+        )
         try:
             await self.snapshot()
         except GitError as error:
@@ -193,11 +196,12 @@ async def open_workspace(
     with ExitStack() as stack:
         stack.enter_context(hold(repository, sandbox.path if sandbox else repository.git.root))
         workspace = Workspace(repository, sandbox, settings, stack.enter_context(_scratch()), isolation)
+        state = _state(repository, workspace.root)
         try:
             await workspace.recover()
             yield workspace
+            (state / ignored_files.FILE).unlink(missing_ok=True)
         finally:
-            state = _state(repository, workspace.root)
             with suppress(FileNotFoundError):
                 if not (state / "protected.json").exists():
                     (state / "running.json").unlink()
