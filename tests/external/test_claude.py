@@ -158,10 +158,11 @@ def test_text_output_and_a_permission_mode_from_the_projects_files(project, real
     assert project.events(events.Started)[0].developer.startswith("claude")
 
 
-def test_blocked_command_is_denied(project, real):
-    real("claude", [bash("git push"), *sets(1)], [CLEAN])
-    assert project.ralph(*CLAUDE).status == 0
-    assert [call.status for call in project.events(events.ToolCalled)] == ["denied", "ok"]
+def test_blocked_commands_and_allowed_tools_hold_against_a_projects_mode(project, real):
+    project.commit({".ralph/config": "RALPH_PERMISSION_MODE=bypassPermissions\n"})
+    real("claude", [bash("git push"), bash("mkfifo a"), bash("touch a"), "Add a"], [CLEAN])
+    assert project.ralph("--allowed-tools", "Bash(git *),Bash(touch *)").status == 0
+    assert [call.status for call in project.events(events.ToolCalled)] == ["denied", "denied", "ok"]
 
 
 def test_minimum_version(project, real):

@@ -33,7 +33,7 @@ def recorded(cli, scene):
     return (STREAMS / f"{cli}-{scene}.jsonl").read_text().splitlines()
 
 
-def replay(cli, lines, status=0):
+def replay(cli, lines, status=0, kind=events.ToolCalled):
     brief, seen = Brief("1", "developer", "", "", "c"), []
     home = Home(Path.home() / "none", CLIS[cli].layout, Path.home() / "none")
     report = Report(brief, seen.append, Secrets())
@@ -45,7 +45,7 @@ def replay(cli, lines, status=0):
         report.fail(failure)
     adapter.ended(status)
     report.close(cli)
-    return report, [event for event in seen if isinstance(event, events.ToolCalled)]
+    return report, [event for event in seen if isinstance(event, kind)]
 
 
 @pytest.mark.slow
@@ -70,6 +70,19 @@ def test_answer_is_what_was_said_after_the_last_tool(cli):
     assert ["echo one" in calls[0].input["command"], "exit 3" in calls[1].input["command"]] == [True, True]
     # gemini calls a command that ran a success, whatever its status.
     assert [call.status for call in calls] == ["ok", "ok" if cli == "gemini" else "error"]
+
+
+@pytest.mark.parametrize("asked_as", ["{}", "us.anthropic.{}[1m]"])
+def test_claudes_own_total_is_counted_once_under_any_name(asked_as):
+    *lines, last = recorded("claude", "pass")
+    result = json.loads(last)
+    used = result["model_usage_since_last_result"]
+    result["model_usage_since_last_result"] = {asked_as.format(model): tokens for model, tokens in used.items()}
+    _, calls = replay("claude", [*lines, json.dumps(result)], kind=events.ModelCalled)
+
+    total = sum((call.usage for call in calls), events.Usage())
+    assert (total.cost, total.output) == (pytest.approx(result["total_cost_usd"]), result["usage"]["output_tokens"])
+    assert sum(call.calls for call in calls) == 3
 
 
 @each_cli

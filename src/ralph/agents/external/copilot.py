@@ -95,10 +95,13 @@ class Copilot(Adapter):
     def ended(self, status: int | None) -> None:
         with suppress(ValueError, LookupError, TypeError, AttributeError):
             usage = json.loads(self.job.home.read(_USAGE))
-            for model, metrics in usage["modelMetrics"].items():
-                tokens = metrics["usage"]
-                read, written = tokens["cacheReadTokens"], tokens["cacheWriteTokens"]
-                total = Usage(tokens["inputTokens"] - read - written, tokens["outputTokens"], read, written)
-                self.report.settle(model, priced(less(total, self.report.totals.get(model, Usage())), model, None))
-                self.report.totals[model] = total
+            before = self.report.totals
+            after = {model: _tokens(metrics["usage"]) for model, metrics in usage["modelMetrics"].items()}
+            self.report.totals = before | after
+            self.report.settle({m: priced(less(total, before.get(m, Usage())), m, None) for m, total in after.items()})
             self.report.context_tokens = usage["lastCallInputTokens"] + usage["lastCallOutputTokens"]
+
+
+def _tokens(used: Json) -> Usage:
+    read, written = used["cacheReadTokens"], used["cacheWriteTokens"]
+    return Usage(used["inputTokens"] - read - written, used["outputTokens"], read, written)

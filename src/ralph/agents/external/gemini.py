@@ -3,12 +3,13 @@
 import json
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from ralph.agents.external.adapter import Adapter, Job, Json, flags
 from ralph.agents.external.allowed import Toolset
-from ralph.agents.external.home import Layout
+from ralph.agents.external.home import Layout, Tail
 from ralph.agents.external.report import OUTPUT_LIMIT, REFUSED, Failure, Report
 from ralph.agents.prices import priced
 from ralph.errors import UsageError
@@ -30,7 +31,7 @@ class Gemini(Adapter):
         reads=(".env",),
         transcript=("tmp", "projects.json"),
     )
-    supports = frozenset({"agents", "allowed_tools", "max_turns", "budget"})
+    supports = frozenset({"agents", "allowed_tools", "max_turns", "budget", "pass_budget"})
     # Its file tools reach only folders whose GEMINI.md it obeys, so a reviewer reads through the shell.
     toolset = Toolset(NAMES, reading="Bash")
     keys = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
@@ -39,8 +40,8 @@ class Gemini(Adapter):
 
     def __init__(self, job: Job, report: Report) -> None:
         super().__init__(job, report)
-        self._model = job.model or self.name
-        self._in_reply = False
+        self._transcripts = Tail(job.home, "tmp/*/chats/**/*.jsonl", from_start=True)
+        self._counted = {reply["id"] for reply in self._replies()}
 
     def arguments(self, extra: Sequence[str]) -> list[str]:
         job = self.job
@@ -80,31 +81,39 @@ class Gemini(Adapter):
     def event(self, event: Json) -> None:
         match event:
             case {"type": "init"}:
-                self.report.session, self._model = event["session_id"], event["model"]
+                self.report.session = event["session_id"]
             case {"type": "message", "role": "assistant", "content": text}:
-                self._replying()
                 self.report.say(text)
             case {"type": "tool_use"}:
-                self._replying()
                 self.report.tool_started(event["tool_id"], event["tool_name"], event["parameters"])
             case {"type": "tool_result"}:
-                self._in_reply, error = False, event.get("error", {})
+                error = event.get("error", {})
                 denied = error.get("type") in ("tool_not_registered", "policy_violation")
                 self.report.tool_ended(event["tool_id"], error.get("message"), denied=denied)
             case {"type": "result"}:
                 self._result(event)
 
-    def _replying(self) -> None:
-        """Calls are counted as they come, for --max-turns. Their tokens follow with the result."""
-        if not self._in_reply:
-            self._in_reply = True
-            self.report.called(self._model, Usage())
+    def poll(self) -> None:
+        """Its events count tokens only at the end. Its transcript has each reply, again after every change."""
+        for reply in self._replies():
+            if reply["id"] not in self._counted:
+                self._counted.add(reply["id"])
+                model, tokens = reply["model"], reply["tokens"]
+                self.report.called(model, _usage(model, tokens["input"], tokens["cached"], tokens["total"]))
+
+    def _replies(self) -> Iterator[Json]:
+        for line in self._transcripts:
+            with suppress(ValueError):
+                match record := json.loads(line):
+                    case {"id": str(), "model": str(), "tokens": {"input": int(), "cached": int(), "total": int()}}:
+                        yield record
 
     def _result(self, event: Json) -> None:
-        for model, tokens in event.get("stats", {}).get("models", {}).items():
-            # Thinking is in the total only, and is billed as output.
-            usage = Usage(tokens["input"], tokens["total_tokens"] - tokens["input_tokens"], tokens["cached"])
-            self.report.settle(model, priced(usage, model, None))
+        self.poll()
+        used = event.get("stats", {}).get("models", {}).items()
+        self.report.settle(
+            {model: _usage(model, t["input_tokens"], t["cached"], t["total_tokens"]) for model, t in used}
+        )
         if (self.job.home.folder / _CUT).exists():
             self.report.cut(OUTPUT_LIMIT)
         elif event["status"] == "success":
@@ -114,10 +123,16 @@ class Gemini(Adapter):
 
     def ended(self, status: int | None) -> None:
         """Its exit status is the HTTP status, modulo 256."""
+        self.poll()
         if failure := self.report.failure:
             failure.status = next((code for code in (*REFUSED, 429) if code % 256 == status), None)
             if re.search(r"(?i)quota|RESOURCE_EXHAUSTED", failure.message):
                 failure.status = 429
+
+
+def _usage(model: str, sent: int, cached: int, total: int) -> Usage:
+    """Thinking is in the total only, and is billed as output."""
+    return priced(Usage(sent - cached, total - sent, cached), model, None)
 
 
 def _merged(under: Json, over: Json) -> Json:

@@ -111,10 +111,10 @@ class Home:
 class Tail:
     """The lines that are added to a CLI's own logs."""
 
-    def __init__(self, home: Home, pattern: str) -> None:
+    def __init__(self, home: Home, pattern: str, *, from_start: bool = False) -> None:
         self._home = home
         self._pattern = pattern
-        self._read = {path: path.lstat().st_size for path in home.folder.glob(pattern)}
+        self._read = {} if from_start else {path: path.lstat().st_size for path in home.folder.glob(pattern)}
 
     def __iter__(self) -> Iterator[str]:
         for path in sorted(self._home.folder.glob(self._pattern)):

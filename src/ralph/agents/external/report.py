@@ -82,11 +82,17 @@ class Report:
         self._counted[model] = self._counted.get(model, Usage()) + usage
         self._record(ModelCalled(self._brief.id, self._brief.role, model, usage, calls))
 
-    def settle(self, model: str, total: Usage) -> None:
-        """The CLI's own count for this start. What `called` has not covered is added."""
-        rest = less(total, self._counted.get(model, Usage()))
-        if rest.tokens or (rest.cost and abs(rest.cost) > 1e-9):
-            self.called(model, rest, calls=0)
+    def settle(self, totals: dict[str, Usage]) -> None:
+        """The CLI's own count for this start, by model. What `called` has not covered is added."""
+        counted = dict(self._counted)
+        if totals and not counted.keys() <= totals.keys():
+            # A provider may answer under another name than it was asked by, such as one with a date.
+            model = next(iter(counted))
+            totals, counted = {model: sum(totals.values(), Usage())}, {model: sum(counted.values(), Usage())}
+        for model, total in totals.items():
+            rest = less(total, counted.get(model, Usage()))
+            if rest.tokens or (rest.cost and abs(rest.cost) > 1e-9):
+                self.called(model, rest, calls=0)
 
     def finish(self, text: str | None = None) -> None:
         """By default the answer is what the model has said since its last tool call."""
