@@ -23,6 +23,7 @@ from ralph.loop.seats import seat_reviewers, with_agents
 from ralph.loop.target import CHECKOUT, Target, locate
 from ralph.text import read_text
 from ralph.work.goal import Goal
+from ralph.work.listed import ListWork
 from ralph.work.request import MISSING, Request, check_request
 from ralph.work.seam import Steward, Work
 from ralph.workspace import loop_files
@@ -110,7 +111,7 @@ class Loop:
             if isinstance(work, Steward) and work.records and not workspace.sandbox:
                 workspace.snapshots.leave_out(work.records)
                 workspace.forget()
-            checks, detected = await _checks(workspace, target, journal.history, isinstance(work, Goal))
+            checks, detected = await _checks(workspace, target, journal.history, work)
             seat = Seat("developer", "developer", developer, target.project.instructions)
             yield Run(
                 name, folder, workspace, work, prompts, journal, views,
@@ -152,9 +153,7 @@ def _request(workspace: Workspace, folder: Path, given: str | None) -> str:
     return with_documents(workspace.sandbox, folder, text, given=bool(given))
 
 
-async def _checks(
-    workspace: Workspace, target: Target, history: History, is_goal: bool
-) -> tuple[tuple[Check, ...], bool]:
+async def _checks(workspace: Workspace, target: Target, history: History, work: Work) -> tuple[tuple[Check, ...], bool]:
     """The settings' checks, else the run's earlier ones, else a detected one. The flag says if it was detected."""
     settings, values = workspace.settings, target.resolved.values
     by_flag = "checks" in values and values["checks"].origin == "--check"
@@ -164,13 +163,15 @@ async def _checks(
         return as_checks(settings.checks), False
     if history.started and (history.started.checks or workspace.sandbox):
         return history.started.checks, history.started.checks_detected
+    if isinstance(work, ListWork) and not history.task and not work.survey(workspace.root).next:
+        return (), False
     base = await asyncio.to_thread(merge_base, workspace.git, target.base or "HEAD")
     if not (check := await asyncio.to_thread(detect_check, workspace.git, base)):
         return (), False
     try:
         await require_passing_base(workspace, check, base)
     except UsageError:
-        if not is_goal:
+        if not isinstance(work, Goal):
             raise
         # A goal is often that some of these tests pass, and need not be that all do.
         workspace.tell(f"`{check.command}` already fails, so it is not a check here. The judge runs what it needs.")

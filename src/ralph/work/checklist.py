@@ -72,7 +72,7 @@ def _outline(checklist: Checklist, text: str) -> _Outline:
     if not boxes and not checklist.may_be_empty:
         raise UsageError(f"{checklist.file} has no tasks. Write each on a line of its own: - [ ] what to do")
     headings = {
-        token.map[0]: (int(token.tag[1]), words.content)
+        token.map[0]: (int(token.tag[1]), one_line(words.content))
         for token, words in pairwise(tokens)
         if token.map and token.type == "heading_open"
     }

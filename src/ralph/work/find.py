@@ -25,17 +25,22 @@ def find_work(repo: Path | str = ".", settings: Settings | None = None) -> ListW
     """For `Loop(".", work=…)`. Raises `UsageError` if there is none, more than one, or a broken one."""
     root = places.project_root(Path(repo).resolve())
     resolved = resolve(settings or Settings(), ProjectFiles.in_folder(root))
-    _restore_after_crash(root)
-    work = _choose(root, Path(repo).resolve(), resolved)
-    work.survey(root)
-    return work
+    try:
+        return _choose(root, Path(repo).resolve(), resolved)
+    except UsageError:
+        if not _restore_after_crash(root):
+            raise
+    return _choose(root, Path(repo).resolve(), resolved)
 
 
-def _restore_after_crash(root: Path) -> None:
-    """The agent of a killed command may have deleted the very file by which its work is found."""
-    if (root / ".git").exists() and not is_busy(repository := Repository.find(root), root):
-        for folder in checkout_runs(repository):
-            Shelf(root, folder).restore()
+def _restore_after_crash(root: Path) -> bool:
+    """A killed command's agent may have deleted the very file by which its work is found. It comes back once."""
+    if not (root / ".git").exists() or is_busy(repository := Repository.find(root), root):
+        return False
+    restored = [shelf for folder in checkout_runs(repository) if (shelf := Shelf(root, folder)).restore()]
+    for shelf in restored:
+        shelf.clear()
+    return bool(restored)
 
 
 def _choose(root: Path, here: Path, resolved: Resolved) -> ListWork:
@@ -50,10 +55,12 @@ def _choose(root: Path, here: Path, resolved: Resolved) -> ListWork:
         raise UsageError(f"There is more than one piece of work here. Choose with {choices}.")
     kind, path = found[0]
     files = layout(root, kind, _within(root, root / path, path), folder, named.get("prompt"))
-    if kind == "tasks":
-        return ListWork(files, TaskList(files.list))
     checklist = Checklist(files.list, settings.optional_sections, may_be_empty=kind == "prompt")
-    return ListWork(files, checklist) if kind == "plan" else StandingPrompt(files, checklist)
+    work = (StandingPrompt if kind == "prompt" else ListWork)(
+        files, TaskList(files.list) if kind == "tasks" else checklist
+    )
+    work.survey(root)
+    return work
 
 
 def _named(root: Path, here: Path, resolved: Resolved) -> dict[str, str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ralph.config.settings import Settings
 from ralph.errors import UsageError
-from ralph.journal.events import Noted, Notice, PassEnded, Usage
+from ralph.journal.events import Notice, PassEnded, Usage
 from ralph.text import clip, count, digest
 from ralph.work import shelf
 from ralph.work.answers import claims
@@ -43,6 +43,8 @@ class ListWork(Steward):
         named = (layout.list, layout.prompt, layout.steering, layout.summary, layout.log, layout.specs, *self.records)
         self.files = tuple(filter(None, named))
         self._marks: tuple[object, Marks] | None = None
+        self._steering = ""
+        """What the last pass was given."""
 
     def survey(self, root: Path) -> Survey:
         """Reads everything, and raises `UsageError` for what would stop a run later."""
@@ -99,13 +101,12 @@ class ListWork(Steward):
         item = marks.current(marks.before)
         if item and (missing := read_spec(root, layout, item).missing) and missing not in journal.history.notices:
             journal.record(Notice(missing, lasting=True))
-        if steering := pending_steering(root, layout):
-            note = progress.prompts.render("work/steering", file=layout.steering, text=steering)
-            if note not in journal.history.task_notes:
-                journal.record(Noted(note))
+        # Not as a note from the user, which the reviewer would get too: the developer can write this file.
+        self._steering = pending_steering(root, layout)
+        news = self._steering and progress.prompts.render("work/steering", file=layout.steering, text=self._steering)
         log = (shelf.read_bytes(root, layout.log) or b"").decode("utf-8-sig", "replace") if layout.log else ""
         context = progress.prompts.render("work/task", item=item, layout=layout, log=clip(log.strip(), _LOG_CHARACTERS))
-        return Briefing(await asyncio.to_thread(self._guidance, progress), context)
+        return Briefing(await asyncio.to_thread(self._guidance, progress), context, news)
 
     def _guidance(self, progress: Progress) -> str:
         root, layout = progress.workspace.root, self.layout
@@ -119,6 +120,7 @@ class ListWork(Steward):
             "work/list",
             layout=layout,
             project=project_line(progress.workspace.settings),
+            checked=is_checked(progress),
             prompt=shelf.read(root, layout.prompt),
             background={path: clip(text, _BACKGROUND_CHARACTERS) for path, text in background.items() if text},
         )
@@ -139,11 +141,10 @@ class ListWork(Steward):
         if not (history.task and history.task.listed and history.development):
             return None
         changed = bool(await progress.workspace.changes(history.origin, await progress.workspace.current()))
-        return self._unfinished(history.development, marks.current(items), changed, progress)
+        return self._unfinished(history.development, marks.current(items), changed)
 
-    def _unfinished(self, ended: PassEnded, item: Item | None, changed: bool, progress: Progress) -> str | None:
-        said, history = claims(ended.text), progress.journal.history
-        tag = item.tag if item else "TASK"
+    def _unfinished(self, ended: PassEnded, item: Item | None, changed: bool) -> str | None:
+        said, tag = claims(ended.text), item.tag if item else "TASK"
         how = f"When this task is done, or if it needs no change, end with <promise>{tag}:DONE</promise>."
         if ended.status == "cut":
             return f"The last pass was cut short. {ended.reason} Carry on from where it stopped."
@@ -153,7 +154,7 @@ class ListWork(Steward):
             return None
         if said.asks:
             return f"The last pass ended on a question, and nobody is there. Decide it yourself, or use DECIDE. {how}"
-        steered = "steering" in ended.text.lower() and any(self.layout.steering in note for note in history.task_notes)
+        steered = "steering" in ended.text.lower() and (self._steering or "steering complete" in ended.text.lower())
         if said.blocked or said.tasks_completed == 0 or steered:
             return f"The last pass did not report this task as finished. {how}"
         return None if changed else f"The task is still open, and no file has changed. {how}"
@@ -166,17 +167,20 @@ class ListWork(Steward):
         await marks.tick()
 
     async def leave(self, progress: Progress) -> None:
-        marks, history = self.marks(progress), progress.journal.history
-        await marks.settle()
-        marks.release()
-        steering = pending_steering(progress.workspace.root, self.layout)
-        if steering and not any(steering in note for note in history.task_notes):
+        await self.marks(progress).settle()
+        self.marks(progress).release()
+        if pending_steering(progress.workspace.root, self.layout) not in ("", self._steering):
             progress.journal.record(Notice(f"{self.layout.steering} has work that no pass has seen.", lasting=True))
 
     def summary(self, progress: Progress) -> str:
         tally, done = progress.journal.history.tally, progress.journal.history.tasks_done
         total = f"No task of {tally.total if tally else 0:,} is open in {self.layout.list}"
         return f"{total}; this command did {count(done, 'task')}" if done else total
+
+
+def is_checked(progress: Progress) -> bool:
+    started = progress.journal.history.started
+    return bool(started and started.checks)
 
 
 def project_line(settings: Settings) -> str:

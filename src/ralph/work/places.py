@@ -19,6 +19,10 @@ def candidates(root: Path, folder: str) -> list[tuple[str, str]]:
     return [(kind, path) for kind, path in usual if (root / path).is_file()]
 
 
+def ralph_folder() -> str:
+    return os.environ.get("RALPH_DIR") or ".ralph"
+
+
 def has_work(root: Path) -> bool:
     named = any(map(os.environ.get, ("RALPH_PLAN", "RALPH_TASKS", "RALPH_PROMPT", "PROMPT_FILE")))
-    return named or (root / ".ralphrc").exists() or bool(candidates(root, os.environ.get("RALPH_DIR") or ".ralph"))
+    return named or (root / ".ralphrc").exists() or bool(candidates(root, ralph_folder()))

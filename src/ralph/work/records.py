@@ -22,7 +22,7 @@ _NOTHING_PENDING = re.compile(
 def pending_steering(root: Path, layout: Layout) -> str:
     """The file keeps a heading and a sentence even when nothing is pending."""
     text = shelf.read(root, layout.steering)
-    body = re.sub(r"(?m)<!--(?s:.{0,2000}?)-->|^#.*\b(?i:steering)\b.*$|^\s*[-*] \[[xX]\].*$", "", text).strip()
+    body = re.sub(r"(?m)<!--(?s:.{0,2000}?)-->|^#.*\b(?i:steering)\b.*$|^[ \t]*[-*] \[[xX]\].*$", "", text).strip()
     return "" if not body or (len(body) < 200 and _NOTHING_PENDING.fullmatch(body)) else text
 
 

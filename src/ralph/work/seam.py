@@ -37,7 +37,9 @@ class Briefing:
     guidance: str = ""
     """Joins the system prompt, so it should be the same for every task."""
     context: str = ""
-    """Joins the message."""
+    """Joins the first message about a task."""
+    news: str = ""
+    """Joins every message."""
     conversation: str | None = None
     """Instead of the task's."""
     stay_warm: bool = False

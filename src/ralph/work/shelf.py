@@ -7,7 +7,7 @@ from ralph import storage
 from ralph.errors import ToolError, UsageError
 from ralph.text import decode
 from ralph.work.tasklist import MAX_BYTES
-from ralph.workspace.files import open_inside, replace_inside
+from ralph.workspace.files import inside, open_inside, replace_inside
 
 KEPT = "kept.json"
 
@@ -28,7 +28,10 @@ def read(root: Path, path: str | None) -> str:
 
 
 def write(root: Path, path: str, data: bytes) -> None:
+    """Never through a link: Ralph is not confined, and one could lead to a git hook."""
     try:
+        if inside(root, path) != Path(path):
+            raise ToolError(f"{path} is a link, or is reached through one.")
         replace_inside(root, path, data)
     except ToolError as error:
         raise UsageError(f"{error} The work's files must be plain files in the project.") from error

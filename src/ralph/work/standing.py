@@ -16,7 +16,7 @@ from ralph.work.answers import Claims, claims
 from ralph.work.closing import closing_task
 from ralph.work.items import Format
 from ralph.work.layout import Layout
-from ralph.work.listed import ListWork, Survey, project_line
+from ralph.work.listed import ListWork, Survey, is_checked, project_line
 from ralph.work.runs import SESSION
 from ralph.work.seam import Briefing, Progress, Task
 
@@ -69,7 +69,8 @@ class StandingPrompt(ListWork):
         briefing = await super().brief(progress)
         if _is_whole(progress):
             project = project_line(progress.workspace.settings)
-            briefing = replace(briefing, guidance=progress.prompts.render("work/standing", project=project))
+            guidance = progress.prompts.render("work/standing", project=project, checked=is_checked(progress))
+            briefing = replace(briefing, guidance=guidance)
         # An agent CLI ignores a changed system prompt in a conversation that it resumes.
         return replace(briefing, conversation=digest(_session(progress), briefing.guidance))
 

@@ -35,7 +35,8 @@ def _edit_head(git: Git, edits: Mapping[str, Edit]) -> tuple[str, Entries, Entri
     edited: Entries = {}
     for path, edit in edits.items() if next(iter(edits)) in committed else ():
         mode, blob = committed.get(path, ("100644", ""))
-        if (blob or _is_all_ours(git, path, edit)) and (new := _edit_blob(git, blob, edit)) != blob:
+        is_ours = mode.startswith("100") and (blob or _is_all_ours(git, path, edit))
+        if is_ours and (new := _edit_blob(git, blob, edit)) != blob:
             edited[path] = mode, new
     return head, committed, edited
 

@@ -1,14 +1,19 @@
 """The flags of `ralph run` that look at a run, or repair it, and start none."""
 
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
+from json import loads
 from pathlib import Path
 
 from ralph.cli.output import print_json, say
 from ralph.config.settings import Settings
 from ralph.journal.ledger import Ledger
 from ralph.journal.status import Status
+from ralph.text import MAX_TEXT_BYTES
+from ralph.work.places import STATUS, ralph_folder
 from ralph.work.runs import SESSION, checkout_runs, current_status
+from ralph.workspace.files import read_inside
 from ralph.workspace.repository import Repository
 from ralph.workspace.sandbox import hold
 
@@ -46,7 +51,12 @@ def _latest(repository: Repository) -> Status:
 
 def status(json: bool) -> None:
     repository = Repository.find(".")
-    print_json(status_record(_latest(repository), repository))
+    record, path = status_record(_latest(repository), repository), f"{ralph_folder()}/{STATUS}"
+    # Before the first run here, the file is another loop's.
+    if not checkout_runs(repository) and (data := read_inside(repository.git.root, path, MAX_TEXT_BYTES)):
+        with suppress(ValueError):
+            record = loads(data)
+    print_json(record)
 
 
 def circuit_status(json: bool) -> None:

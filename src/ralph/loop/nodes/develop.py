@@ -43,14 +43,17 @@ async def _developers_pass(run: Run) -> PassEnded:
 
 
 async def _words(run: Run, briefing: Briefing, thread: Thread | None) -> Words:
-    def joined(text: str, more: str) -> str:
-        return f"{text}\n\n{more}" if more else text
-
     words = await developer_words(run, thread)
-    followup = words.followup and joined(
-        words.followup, briefing.context * bool(thread and thread.task != run.task.digest)
+    context = "" if thread and thread.task == run.task.digest else briefing.context
+    return Words(
+        _joined(words.system, briefing.guidance),
+        _joined(words.message, briefing.news, briefing.context),
+        words.followup and _joined(words.followup, briefing.news, context),
     )
-    return Words(joined(words.system, briefing.guidance), joined(words.message, briefing.context), followup)
+
+
+def _joined(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
 
 
 def _needs_the_user(ended: PassEnded) -> Stop:

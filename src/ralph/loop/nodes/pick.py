@@ -1,7 +1,7 @@
 """Choose the task, and what it needs next. Every iteration begins here, past the cap and the guards."""
 
 from ralph.errors import Stop
-from ralph.journal.events import IterationStarted, TaskStarted
+from ralph.journal.events import IterationStarted, Notice, TaskStarted
 from ralph.journal.history import History
 from ralph.loop.guards import permit_development
 from ralph.loop.nodes.review import stands
@@ -48,6 +48,8 @@ async def _begin_listed(run: Run, task: Task, cut_off: bool) -> str:
     """The cap comes first, so that a task's diff starts where its work does. A cut-off iteration is used again."""
     if not cut_off:
         _stop_at_cap(run)
+    if run.history.task_passes and run.task.id == task.id and not run.history.task_done:
+        run.record(Notice(f"The task was reworded while it was under way: {task.title}", lasting=True))
     await _take_up(run, task)
     if not cut_off:
         return begin_iteration(run, develops=True)
