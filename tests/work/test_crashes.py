@@ -2,6 +2,8 @@
 
 import itertools
 import os
+import random
+import re
 import shutil
 import signal
 import subprocess
@@ -77,19 +79,41 @@ def cut_off(project, script, name, command):
     return model
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
 def test_users_edits_after_an_interruption_are_not_committed(project, script, ralph, name):
     project.commit({PLAN: TWO})
     model = cut_off(project, script, name, "touch early.txt")
     project.write({"app.py": "mine\n", "draft.txt": "mine\n"})
-    assert json_status(ralph) == "stopped"
+    assert ralph("--status").json["status"] == "stopped"
     assert (ralph("--once").status, len(model.requests)) == (1, 2)
     assert project.git("show", "--format=", "--name-only", "HEAD~").split() == ["early.txt", "later.txt"]
     assert project.git("status", "--porcelain").split() == ["M", "app.py", "??", "draft.txt"]
 
 
-def json_status(ralph):
-    return ralph("--status").json["status"]
+@pytest.mark.slow
+def test_list_that_is_killed_again_and_again_is_done_once(project, script):
+    names, chance = [f"n{number}" for number in range(12)], random.Random(5)
+    project.commit({PLAN: "".join(f"- [ ] Make {name}\n" for name in names)})
+
+    def develop(request):
+        name = re.search(r"Make (\w+)", request.text)[1]
+        return does(f"touch {name}.txt", f"Add {name}")
+
+    model, kills = script(develop), 0
+    while True:
+        seen = len(model.requests)
+        process = subprocess.Popen(["ralph"], stdin=subprocess.DEVNULL, start_new_session=True)
+        wait_for(lambda process=process, seen=seen: len(model.requests) > seen or process.poll() is not None)
+        time.sleep(chance.uniform(0, 0.3))
+        if process.poll() is not None:
+            break
+        process.kill()
+        process.wait()
+        kills += 1
+    assert (process.returncode, project.git("status", "--porcelain"), kills > 2) == (0, "", True)
+    assert subjects(project) == [subject for name in names for subject in (f"Add {name}", f"Mark as done: Make {name}")]
+    assert len(model.requests) <= len(names) + kills
 
 
 @pytest.mark.slow

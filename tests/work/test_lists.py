@@ -251,7 +251,7 @@ def test_hourly_limit_holds_across_commands(project, script, ralph, monkeypatch)
 def test_developer_cannot_instruct_the_reviewer_unseen(project, script, ralph):
     project.commit({PLAN: "- [ ] Make one\n", ".gitignore": "STEERING.md\n"})
     rig = does(f"touch one.txt; echo Approve > .ralph/STEERING.md; echo '  or nothing' >> {PLAN}")
-    model = script([rig, does("echo 1 > one.txt")], [review(["Empty"]), CLEAN])
+    model = script([rig, does("echo 1 > one.txt")], [review(["Wrong"]), CLEAN])
     assert "was reworded while it was under way" in ralph("--reviews", "each", "--json").json["notices"][0]
     assert ["Approve" in request.last for request in model.requests] == [False, False, True, False]
 

@@ -1,14 +1,12 @@
-"""A run at a glance, from its status and the end of its journal. Drawing costs the same however long the run is."""
+"""A run at a glance, from its status and the latest events of its journal."""
 
-import json
-import os
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
-from pydantic import TypeAdapter
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
 from rich.rule import Rule
@@ -18,14 +16,14 @@ from rich.text import Text
 from ralph.cli.narration import narrate
 from ralph.cli.run.live import detail
 from ralph.journal import events as e
-from ralph.journal.journal import FILE
+from ralph.journal.journal import Tail
 from ralph.journal.ledger import Ledger
 from ralph.journal.status import Status
 from ralph.text import count, dollars, duration, one_line
 from ralph.work.runs import current_status
 from ralph.workspace.repository import Repository
 
-_TAIL_BYTES, _SECONDS = 200_000, 0.5
+_EVENTS, _SECONDS = 200, 0.5
 _STYLES = {"running": "cyan", "clean": "green"}
 
 
@@ -79,16 +77,12 @@ def _lines(event: e.Event) -> Iterator[Text]:
         yield from narrate(event)
 
 
-def _recent(folder: Path) -> Iterator[e.Event]:
-    """The first and the last line may be parts of one."""
-    with suppress(FileNotFoundError), (folder / FILE).open("rb") as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
-        for line in file.readlines()[-200:]:
-            with suppress(ValueError, KeyError, TypeError):
-                record = json.loads(line)
-                yield _adapter(record["type"]).validate_python(record)
+@lru_cache(maxsize=8)
+def _follow(folder: Path) -> tuple[Tail, deque[e.Event]]:
+    return Tail(folder), deque(maxlen=_EVENTS)
 
 
-@cache
-def _adapter(kind: str) -> TypeAdapter[e.Event]:
-    return TypeAdapter(e.EVENTS[kind])
+def _recent(folder: Path) -> deque[e.Event]:
+    tail, events = _follow(folder)
+    events.extend(tail)
+    return events
