@@ -1,6 +1,5 @@
 """Model calls, billed input and wall time of Ralph beside a shell loop around the real `claude`."""
 
-import shutil
 import sys
 from dataclasses import dataclass
 from statistics import median
@@ -35,7 +34,7 @@ class Cost:
 
 def installed_claude():
     """Only the one that .ci/setup installs: any other may be logged in to a real account."""
-    return next(iter(ROOT.glob(".tools/*/node_modules/@anthropic-ai/claude-code-*/claude")), None)
+    return path if (path := ROOT / ".tools/agents/bin/claude").exists() else None
 
 
 def measure(harness, task, *, batches=False, seconds=SHORT, delay=0.0):
@@ -88,7 +87,7 @@ def times(harnesses):
 
 def main(chosen=tasks.TUNED | tasks.HELD_OUT):
     header = ["Task", "Model calls", "Billed KB, short passes", "Billed KB, long passes"]
-    peer = "claude --bare" if installed_claude() and shutil.which("bash") else None
+    peer = "claude --bare" if installed_claude() else None
     if not peer:
         print("The peers are left out: `bash .ci/setup/agents.sh` installs the `claude` that they need.")
     table(f"Built-in agent / {peer}, one call a reply", header, costs("ralph", peer, chosen))

@@ -24,6 +24,11 @@ gcloud gh glab-cli hub git/credentials op doctl hcloud rclone sops netlify verce
 pypoetry/auth.toml composer/auth.json anthropic claude opencode github-copilot cursor fish google-chrome chromium
 BraveSoftware temporalio
 """.split()
+HIDDEN_BY_VARIABLE = """
+GOOGLE_APPLICATION_CREDENTIALS AWS_SHARED_CREDENTIALS_FILE AWS_CONFIG_FILE AZURE_CONFIG_DIR CLOUDSDK_CONFIG KUBECONFIG
+GNUPGHOME DOCKER_CONFIG GH_CONFIG_DIR NETRC ANTHROPIC_CONFIG_DIR CLAUDE_CONFIG_DIR CODEX_HOME COPILOT_HOME
+CURSOR_CONFIG_DIR GEMINI_CLI_HOME/.gemini XDG_DATA_HOME/opencode XDG_DATA_HOME/keyrings
+""".split()
 # These also name mirrors and proxies that installs need, so they are hidden only if they hold a credential.
 HIDDEN_IF_SECRET = """
 .npmrc .yarnrc .yarnrc.yml .bunfig.toml .pip/pip.conf .config/pip/pip.conf .config/uv/uv.toml .condarc
@@ -60,8 +65,8 @@ def hidden_paths() -> Iterator[Path]:
     yield from (user / name for name in HIDDEN)
     yield from (_moved(f".config/{name}") for name in HIDDEN_IN_CONFIG)
     yield from (_moved(f".cargo/{name}") for name in ("credentials", "credentials.toml"))
-    for variable in ("GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE", "KUBECONFIG", "GNUPGHOME"):
-        yield from map(Path, filter(None, os.environ.get(variable, "").split(os.pathsep)))
+    for variable, _, below in (name.partition("/") for name in HIDDEN_BY_VARIABLE):
+        yield from (Path(path, below) for path in os.environ.get(variable, "").split(os.pathsep) if path)
     for path in map(_moved, HIDDEN_IF_SECRET):
         with suppress(OSError):
             text = path.read_text(errors="replace")
