@@ -7,10 +7,11 @@ import shlex
 import pytest
 from support.clis import put
 from support.processes import confined, running_in
+from support.project import write
 
 from ralph import events
 from ralph.agents.external import agent, launch
-from ralph.testing import CLEAN
+from ralph.testing import CLEAN, review
 
 BY_ROLE = f"""
 if [ "$RALPH_PASS_ROLE" = reviewer ]; then printf %s {shlex.quote(CLEAN)}; exit; fi
@@ -55,6 +56,17 @@ def test_failure_is_exit_6_with_the_reason(project, home, name, script, reason):
     os.environ["RALPH_AGENT_COMMAND"] = str(program(home, name, script))
     ran = project.ralph("--agent", name, "--json")
     assert ran.status == 6 and reason in ran.json["reason"], ran.text
+
+
+def test_developer_cannot_supply_the_reviewers_program_or_its_interpreter(project, home, script):
+    program(home, "runtime", result(review(["[app.py:1] Wrong"])))
+    program(home, "claude", "exec runtime")
+    for name in ("runtime", "claude"):
+        program(project.root, name, result(CLEAN))
+    project.commit({".gitignore": "my bin\n"})
+    script([write()])
+    ran = project.sandbox("ralph", ".", "--context", "Raise it", "--agent", "builtin", "--reviewer", "claude", "-n", 1)
+    assert ran.status == 1 and "Wrong" in ran.out, ran.text
 
 
 def test_answer_that_mentions_a_limit_is_no_limit(project, home):

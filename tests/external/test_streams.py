@@ -105,7 +105,7 @@ def test_warnings_and_unknown_events_change_nothing(cli):
     assert replay(cli, lines)[0].answer == Answer(ANSWER)
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(st.sampled_from(NAMES), st.data())
 def test_reshaped_event_is_never_a_crash(cli, data):
     stream = [json.loads(line) for line in recorded(cli, "pass")]

@@ -15,6 +15,7 @@ from ralph import storage
 from ralph.config.settings import Settings
 from ralph.workspace.container_engine import Engine, Mount, container_name, state_folder
 from ralph.workspace.isolation import MARKER, Box, Command, Launch
+from ralph.workspace.programs import path_outside
 
 ENGINES = ("docker", "podman")
 _CARRIER = "RALPH_CONTAINER_ENV"
@@ -132,4 +133,4 @@ def _environment(command: Command, box: Box, home: Path) -> dict[str, str]:
     inside = {name: host[name] for name in (*_PASSED_ON, *box.pass_env) if name in host}
     inside |= {"HOME": str(home), **command.env}
     exports = " ".join(shlex.quote(f"{name}={value}") for name, value in inside.items() if name.isidentifier())
-    return {**os.environ, MARKER: box.marker, _CARRIER: f"export {exports}"}
+    return {**os.environ, "PATH": path_outside(box.root), MARKER: box.marker, _CARRIER: f"export {exports}"}

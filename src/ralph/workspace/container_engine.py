@@ -18,6 +18,7 @@ from ralph.config.options.external import STOCK_IMAGE
 from ralph.config.shipped import shipped
 from ralph.errors import UsageError
 from ralph.text import digest, one_line
+from ralph.workspace.installed import find_installed, users_path
 
 _ROOT, _RECIPE, _PORTS, _HOME = (f"ralph.{label}" for label in ("root", "recipe", "ports", "home"))
 _TIMEOUT = 600
@@ -48,7 +49,7 @@ def state_folder(name: str) -> Path:
 
 class Engine:
     def __init__(self, name: str, image: str) -> None:
-        if not (program := shutil.which(name)):
+        if not (program := find_installed(name)):
             raise UsageError(f"{name} is not on PATH. Install it, or use --isolation os.")
         if image.startswith("-"):
             raise UsageError(f"{one_line(image)} is not an image. Check --sandbox-image.")
@@ -125,7 +126,12 @@ class Engine:
     def _call(self, *arguments: str, check: bool = True) -> str:
         try:
             done = subprocess.run(
-                [self.program, *arguments], stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=_TIMEOUT
+                [self.program, *arguments],
+                env={**os.environ, "PATH": users_path()},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                timeout=_TIMEOUT,
             )
         except subprocess.TimeoutExpired as error:
             raise UsageError(f"`{self.name} {arguments[0]}` did not answer. Check that it is running.") from error

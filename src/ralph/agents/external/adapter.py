@@ -91,7 +91,7 @@ class Adapter(ABC):
             return self.report.stray(line)
         try:
             self.event(event)
-        except (LookupError, TypeError, AttributeError):
+        except (LookupError, TypeError, AttributeError, ValueError):
             # A new release may reshape an event. If it was the result, the pass fails for want of one.
             self.report.stray(f"An event was not understood: {line}")
 

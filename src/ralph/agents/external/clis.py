@@ -1,7 +1,6 @@
 """The table of agent CLIs."""
 
 import re
-import shutil
 from collections.abc import Sequence
 
 from ralph.agents.external.adapter import Adapter
@@ -19,6 +18,7 @@ from ralph.config.settings import Settings
 from ralph.errors import UsageError
 from ralph.text import one_line
 from ralph.workspace.container import ENGINES
+from ralph.workspace.installed import find_installed
 
 CLIS: dict[str, type[Adapter]] = {
     cli.name: cli for cli in (Claude, Codex, Copilot, Cursor, Gemini, Opencode, OwnCommand)
@@ -52,5 +52,5 @@ def installed(settings: Settings) -> list[str]:
     return [
         name
         for name, cli in CLIS.items()
-        if cli is not OwnCommand and (shutil.which(cli.program) or (cli is Claude and own_claude))
+        if cli is not OwnCommand and (find_installed(cli.program) or (cli is Claude and own_claude))
     ]

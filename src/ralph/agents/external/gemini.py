@@ -132,7 +132,7 @@ class Gemini(Adapter):
 
 def _usage(model: str, sent: int, cached: int, total: int) -> Usage:
     """Thinking is in the total only, and is billed as output."""
-    return priced(Usage(sent - cached, total - sent, cached), model, None)
+    return priced(Usage(max(sent - cached, 0), max(total - sent, 0), cached), model, None)
 
 
 def _merged(under: Json, over: Json) -> Json:

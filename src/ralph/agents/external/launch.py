@@ -17,6 +17,7 @@ from ralph.text import clip
 from ralph.workspace.container import Container
 from ralph.workspace.isolation import Command, Unconfined
 from ralph.workspace.process import CANNOT_START, Finished
+from ralph.workspace.programs import path_outside
 
 SUBAGENTS = ("implementer", "tester", "verifier")
 LINGER_SECONDS = 10.0
@@ -94,8 +95,8 @@ class Launcher:
             message = self.stage.prompts.render("briefs/opening", system=system, root=root, message=message)
         env = {**cli.inherited(), **cli.environment(), **({"PWD": str(home.root)} if elsewhere else {})}
         if job.on_host and not job.writes:
-            # Some keep compiled code there, which the developer could have replaced.
-            env["TMPDIR"] = mkdtemp(prefix="", dir=self.stage.shell.box.temporary)
+            # The developer could have supplied the `node` that it runs on, or compiled code that it keeps in TMPDIR.
+            env |= {"PATH": path_outside(job.root), "TMPDIR": mkdtemp(prefix="", dir=self.stage.shell.box.temporary)}
         return Command(
             [*self.program, *cli.arguments(self.arguments)],
             _NO_TIMEOUT,

@@ -4,7 +4,6 @@ import asyncio
 import os
 import re
 import shlex
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,8 +13,10 @@ from ralph.errors import UsageError
 from ralph.journal.events import Notice
 from ralph.text import one_line
 from ralph.workspace.container import Container
+from ralph.workspace.installed import find_installed
 from ralph.workspace.isolation import Command, Unconfined
 from ralph.workspace.process import Finished, Shell
+from ralph.workspace.programs import path_outside
 
 _TIMEOUT = 300
 
@@ -48,8 +49,11 @@ class Program:
         """On the host it is unconfined, and so is run far from the work tree's settings."""
         if isinstance(stage.shell.isolation, Container):
             return await stage.shell.run(Command([*self.argv, argument], _TIMEOUT))
+        if Path(self.argv[0]).resolve().is_relative_to(stage.root):
+            raise UsageError(f"{self.argv[0]} is in the work tree, where an agent can replace it. Use one outside.")
         async with Shell(Unconfined(), stage.shell.box) as shell:
-            return await shell.run(Command([*self.argv, argument], _TIMEOUT, Path("/"), env={"PWD": "/"}))
+            env = {"PWD": "/", "PATH": path_outside(stage.root)}
+            return await shell.run(Command([*self.argv, argument], _TIMEOUT, Path("/"), env=env))
 
 
 def _version(text: str) -> tuple[int, ...]:
@@ -65,6 +69,6 @@ def find(command: str, *, on_host: bool) -> list[str]:
         raise UsageError(f"Cannot read the command {one_line(command)}: {error}.") from error
     if not on_host and words:
         return words
-    if not (path := words and shutil.which(os.path.expanduser(words[0]))):
+    if not (path := words and find_installed(os.path.expanduser(words[0]))):
         raise UsageError(f"{one_line(command) or 'The command'} is not on PATH. Install it, or choose another --agent.")
     return [os.path.abspath(path), *words[1:]]
