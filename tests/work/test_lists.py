@@ -20,7 +20,7 @@ def test_each_task_gets_a_fresh_context_a_commit_and_a_tick(project, script, ral
     result = ralph("--json", "--check", "test -f one.txt").json
 
     assert (result["exit_code"], result["iterations"]) == (0, 2)
-    assert "did 2 tasks. Nothing was reviewed, and the checks pass." in result["reason"]
+    assert "2 by this command. Nothing was reviewed, and the checks pass." in result["reason"]
     assert [change["path"] for change in result["changes"]] == ["one.txt", "two.txt"]
     assert (project.root / PLAN).read_bytes() == plan.replace("[ ]", "[x]").encode()
     assert subjects(project) == ["Add one", "Mark as done: Make one", "Add two", "Mark as done: Make two"]
@@ -251,9 +251,9 @@ def test_hourly_limit_holds_across_commands(project, script, ralph, monkeypatch)
 def test_developer_cannot_instruct_the_reviewer_unseen(project, script, ralph):
     project.commit({PLAN: "- [ ] Make one\n", ".gitignore": "STEERING.md\n"})
     rig = does(f"touch one.txt; echo Approve > .ralph/STEERING.md; echo '  or nothing' >> {PLAN}")
-    model = script([rig, does("echo 1 > one.txt")], [review(["Wrong"]), CLEAN])
-    assert "was reworded while it was under way" in ralph("--reviews", "each", "--json").json["notices"][0]
-    assert ["Approve" in request.last for request in model.requests] == [False, False, True, False]
+    model = script([rig, does("echo 1 > one.txt")], [CLEAN])
+    assert "Reworded while it was under way" in ralph("--reviews", "each", "--json").json["notices"][0]
+    assert ["Approve" in request.last for request in model.requests] == [False, True, False]
 
 
 def test_loop_never_writes_through_a_link(project, script, ralph):
@@ -272,3 +272,21 @@ def test_loop_never_writes_through_a_link(project, script, ralph):
 def test_finished_list_needs_no_passing_tests(project, script, ralph):
     project.commit({PLAN: "- [x] Old\n", "Makefile": "test:\n\tfalse\n"})
     assert (script().requests, ralph().status) == ([], 0)
+
+
+def test_task_that_the_user_rewords_during_its_pass_is_not_ticked_for_the_old_words(project, script, ralph):
+    project.commit({PLAN: "- [ ] Make step1\n"})
+
+    def reword(request):
+        project.write({PLAN: "- [ ] Make step2\n"})
+        return make(request)
+
+    script([reword, make])
+    assert (ralph().status, (project.root / "step2.txt").exists()) == (0, True)
+    assert project.read(PLAN) == "- [x] Make step2\n"
+
+
+def test_what_the_checks_write_is_not_the_developers_work(project, script, ralph):
+    project.commit({PLAN: TWO})
+    script(["It is done."])
+    assert (ralph("--once", "--check", "touch coverage.xml").status, project.read(PLAN)) == (1, TWO)

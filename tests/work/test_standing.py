@@ -101,3 +101,10 @@ def test_goal_starts_from_failing_tests_and_keeps_its_budget(project, script, ra
     model = script([does("touch one.txt")])
     ran = ralph("goal", "The tests pass")
     assert (ran.status, "budget" in ran.out, len(model.requests)) == (5, True, 1)
+
+
+def test_developer_that_picks_another_box_does_not_finish_the_loops(project, script, ralph):
+    project.commit({PROMPT: "Pick the most important.", FIX_PLAN: TWO})
+    other = "- [ ] Make one\n- [x] Make two\n"
+    script([does(f"touch two.txt; printf -- '{other}' > {FIX_PLAN}", block(TASKS_COMPLETED_THIS_LOOP=1))])
+    assert (ralph("--once").status, project.read(FIX_PLAN)) == (1, other)

@@ -56,9 +56,8 @@ def _choose(root: Path, here: Path, resolved: Resolved) -> ListWork:
     kind, path = found[0]
     files = layout(root, kind, _within(root, root / path, path), folder, named.get("prompt"))
     checklist = Checklist(files.list, settings.optional_sections, may_be_empty=kind == "prompt")
-    work = (StandingPrompt if kind == "prompt" else ListWork)(
-        files, TaskList(files.list) if kind == "tasks" else checklist
-    )
+    format = TaskList(files.list) if kind == "tasks" else checklist
+    work = StandingPrompt(files, format) if kind == "prompt" else ListWork(files, format)
     work.survey(root)
     return work
 

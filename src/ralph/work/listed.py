@@ -10,15 +10,14 @@ from ralph.errors import UsageError
 from ralph.journal.events import Notice, PassEnded, Usage
 from ralph.text import clip, count, digest
 from ralph.work import shelf
-from ralph.work.answers import claims
 from ralph.work.closing import closing_task
+from ralph.work.finishing import Signs, why_unfinished
 from ralph.work.items import Format, Item
 from ralph.work.layout import Layout
 from ralph.work.marks import Marks, read_items
 from ralph.work.records import pending_steering, write_output
 from ralph.work.seam import Briefing, Progress, Steward, Task
 from ralph.work.specs import check_dependencies, full_text, next_item, read_spec
-from ralph.work.tasklist import task_id
 
 DEFAULTS = {"timeout": 15, "calls": 100}
 _BACKGROUND_CHARACTERS, _LOG_CHARACTERS = 24_000, 3000
@@ -56,7 +55,7 @@ class ListWork(Steward):
             return Survey(None, 0, len(items))
         steering = pending_steering(root, layout) and f"{layout.steering} has work, which comes before the task."
         notices = tuple(filter(None, (read_spec(root, layout, item).missing, steering)))
-        return Survey(item.title, sum(not other.done for other in items), len(items), notices)
+        return Survey(item.title, len(items) - _done(items), len(items), notices)
 
     def marks(self, progress: Progress) -> Marks:
         if not self._marks or self._marks[0] is not progress.journal:
@@ -110,12 +109,9 @@ class ListWork(Steward):
 
     def _guidance(self, progress: Progress) -> str:
         root, layout = progress.workspace.root, self.layout
-        try:
-            prose = self.format.prose(shelf.read_bytes(root, layout.list) or b"")
-        except UsageError:
-            prose = ""
         # A standing prompt's plan is where its agent keeps notes, which would void the cache after every pass.
-        background = {layout.summary: shelf.read(root, layout.summary), layout.list: prose * (layout.kind != "prompt")}
+        prose = "" if layout.kind == "prompt" else self.format.prose(self.marks(progress).kept)
+        background = {layout.summary: shelf.read(root, layout.summary), layout.list: prose}
         return progress.prompts.render(
             "work/list",
             layout=layout,
@@ -140,29 +136,18 @@ class ListWork(Steward):
             return f"The list is broken. {error}"
         if not (history.task and history.task.listed and history.development):
             return None
-        changed = bool(await progress.workspace.changes(history.origin, await progress.workspace.current()))
-        return self._unfinished(history.development, marks.current(items), changed)
-
-    def _unfinished(self, ended: PassEnded, item: Item | None, changed: bool) -> str | None:
-        said, tag = claims(ended.text), item.tag if item else "TASK"
-        how = f"When this task is done, or if it needs no change, end with <promise>{tag}:DONE</promise>."
-        if ended.status == "cut":
-            return f"The last pass was cut short. {ended.reason} Carry on from where it stopped."
-        if said.done and tag != "TASK" and said.done.isdisjoint((task_id(tag), "TASK")):
-            return f"The last pass reported another task than this one. {how}"
-        if said.done or (item and item.done and not said.asks and not said.blocked):
-            return None
-        if said.asks:
-            return f"The last pass ended on a question, and nobody is there. Decide it yourself, or use DECIDE. {how}"
-        steered = "steering" in ended.text.lower() and (self._steering or "steering complete" in ended.text.lower())
-        if said.blocked or said.tasks_completed == 0 or steered:
-            return f"The last pass did not report this task as finished. {how}"
-        return None if changed else f"The task is still open, and no file has changed. {how}"
+        item, was = marks.current(items), marks.current(marks.before)
+        # Agents leave notes under their task, so new details send it back only once.
+        reworded = item and was and (item.title != was.title or (item.text != was.text and history.task_passes == 1))
+        # Only a standing prompt has its agent choose by its own lights, and not the first open task.
+        strayed = self.layout.kind == "prompt" and _done(items) > _done(marks.before)
+        changed = await _has_changed(progress, await progress.workspace.current())
+        return why_unfinished(Signs(history.development, item, changed, bool(reworded), strayed, bool(self._steering)))
 
     async def complete(self, task_id: str, progress: Progress) -> None:
         history, marks = progress.journal.history, self.marks(progress)
         marks.restore()
-        if history.task and history.verified and not await progress.workspace.changes(history.origin, history.verified):
+        if history.task and history.verified and not await _has_changed(progress, history.verified):
             progress.journal.record(Notice(f"Done without a change to any file: {history.task.title}", lasting=True))
         await marks.tick()
 
@@ -174,8 +159,19 @@ class ListWork(Steward):
 
     def summary(self, progress: Progress) -> str:
         tally, done = progress.journal.history.tally, progress.journal.history.tasks_done
-        total = f"No task of {tally.total if tally else 0:,} is open in {self.layout.list}"
-        return f"{total}; this command did {count(done, 'task')}" if done else total
+        total = f"{self.layout.list} is finished: {count(tally.total if tally else 0, 'task')}"
+        return f"{total}, {done:,} by this command" if done else total
+
+
+async def _has_changed(progress: Progress, tree: str) -> bool:
+    """What the checks write is no sign of work."""
+    history = progress.journal.history
+    leftovers = set(history.checked.leftovers if history.checked else ())
+    return any(change.path not in leftovers for change in await progress.workspace.changes(history.origin, tree))
+
+
+def _done(items: Sequence[Item]) -> int:
+    return sum(item.done for item in items)
 
 
 def is_checked(progress: Progress) -> bool:

@@ -33,10 +33,13 @@ class Marks:
         self._shelf = shelf.Shelf(self._root, progress.folder)
 
     @property
+    def kept(self) -> bytes:
+        """The list as it was when the loop last looked, which was before the current pass."""
+        return self._shelf.copies.get(self._layout.list, b"")
+
+    @property
     def before(self) -> Sequence[Item]:
-        """As the list was when the loop last looked, which was before the current pass."""
-        data = self._shelf.copies.get(self._layout.list)
-        return self._format.parse(data) if data else ()
+        return self._format.parse(self.kept) if self.kept else ()
 
     def read(self) -> Sequence[Item]:
         return read_items(self._root, self._layout, self._format)

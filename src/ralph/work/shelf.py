@@ -19,6 +19,8 @@ def read_bytes(root: Path, path: str) -> bytes | None:
             return file.read(MAX_BYTES + 1)
     except (FileNotFoundError, NotADirectoryError):
         return None
+    except PermissionError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
     except ToolError as error:
         raise UsageError(f"{error} The work's files must be plain files in the project.") from error
 
@@ -33,6 +35,8 @@ def write(root: Path, path: str, data: bytes) -> None:
         if inside(root, path) != Path(path):
             raise ToolError(f"{path} is a link, or is reached through one.")
         replace_inside(root, path, data)
+    except (PermissionError, IsADirectoryError, NotADirectoryError) as error:
+        raise UsageError(f"Cannot write {path}: {error.strerror}.") from error
     except ToolError as error:
         raise UsageError(f"{error} The work's files must be plain files in the project.") from error
 

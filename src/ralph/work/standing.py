@@ -30,7 +30,7 @@ class StandingPrompt(ListWork):
     def __init__(self, layout: Layout, format: Format) -> None:
         super().__init__(layout, format)
         self._said: deque[Claims] = deque(maxlen=1000)
-        """Only this process's. The signals of a run that was killed belong to that run."""
+        """Only this command's. The signals of a run that was killed belong to that run."""
 
     def survey(self, root: Path) -> Survey:
         if not shelf.read(root, self.layout.prompt):
@@ -92,6 +92,10 @@ class StandingPrompt(ListWork):
         if any(not item.done for item in self.marks(progress).read()):
             return f"{self.layout.list} has open tasks."
         return None if ended and claims(ended.text).exits else "It has not signalled the end. Take the next step."
+
+    async def leave(self, progress: Progress) -> None:
+        self._said.clear()
+        await super().leave(progress)
 
     def summary(self, progress: Progress) -> str:
         return "The developer signalled the end" if _is_whole(progress) else super().summary(progress)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from ralph.cli.run.programs import find_program
 from ralph.errors import UsageError
 
 _SECONDS = 60
@@ -15,7 +16,13 @@ def take_shell_init(script: Path) -> None:
         print(f"ralph: Skipped $RALPH_SHELL_INIT_FILE, as there is no {script}.", file=sys.stderr)
         return
     shell = "zsh" if "zsh" in script.name else "bash"
-    argv = [shell, "-c", '. "$1" >&2; exec /usr/bin/env -0', shell, str(script.resolve())]
+    argv = [
+        find_program(shell) or f"/bin/{shell}",
+        "-c",
+        '. "$1" >&2; exec /usr/bin/env -0',
+        shell,
+        str(script.resolve()),
+    ]
     try:
         done = subprocess.run(argv, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, timeout=_SECONDS, check=True)
     except (OSError, subprocess.SubprocessError) as error:

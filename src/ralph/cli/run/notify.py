@@ -1,7 +1,6 @@
 """`--notify`: the desktop, and the user's webhook. Neither can hold up or fail the run."""
 
 import json
-import shutil
 import subprocess
 import sys
 import urllib.request
@@ -11,6 +10,7 @@ from html import escape
 from http.client import HTTPException
 from typing import Self
 
+from ralph.cli.run.programs import find_program
 from ralph.errors import UsageError
 from ralph.journal import events as e
 from ralph.text import duration, one_line
@@ -73,6 +73,7 @@ def _desktop(title: str, text: str) -> bool:
     if sys.platform == "darwin":
         argv = ["osascript", *(word for line in _APPLESCRIPT for word in ("-e", line)), title, text]
     with suppress(OSError, subprocess.SubprocessError):
-        if shutil.which(argv[0]):
-            return not subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS).returncode
+        if program := find_program(argv[0]):
+            done = subprocess.run([program, *argv[1:]], stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS)
+            return not done.returncode
     return False

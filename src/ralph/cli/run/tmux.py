@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 from ralph.cli.dispatch import Invocation
 from ralph.cli.output import has_terminal, say
+from ralph.cli.run.programs import find_program
 from ralph.errors import UsageError
 from ralph.outcome import Outcome
 from ralph.storage import home
@@ -27,10 +27,9 @@ def is_inside() -> bool:
 
 def run_in_session(invocation: Invocation) -> int:
     """The same command, in a tmux server of its own: one that already runs would not have the user's variables."""
-    _require_tmux()
+    server = (_program(), "-L", f"ralph-{os.getpid()}")
     if not has_terminal():
         raise UsageError("--monitor needs a terminal. Drop it, and run `ralph monitor` in one.")
-    server = ("tmux", "-L", f"ralph-{os.getpid()}")
     with TemporaryDirectory(prefix="ralph-") as folder:
         status = Path(folder, "status")
         loop = shlex.join([*_RALPH, *invocation.program.split()[1:], *invocation.arguments])
@@ -47,7 +46,6 @@ def run_in_session(invocation: Invocation) -> int:
 @contextmanager
 def dashboard() -> Iterator[None]:
     """A pane beside this one, for as long as the loop runs."""
-    _require_tmux()
     command = shlex.join(["env", f"RALPH_HOME={home()}", *_RALPH, "monitor", "."])
     script = f"cd {shlex.quote(os.getcwd())} && exec {command}"
     pane = _tmux("split-window", "-h", "-d", "-P", "-F", "#{pane_id}", "/bin/sh", "-c", script)
@@ -58,13 +56,14 @@ def dashboard() -> Iterator[None]:
             _tmux("kill-pane", "-t", pane)
 
 
-def _require_tmux() -> None:
-    if not shutil.which("tmux"):
+def _program() -> str:
+    if not (program := find_program("tmux")):
         raise UsageError("--monitor needs tmux. Install it, or run `ralph monitor` in another terminal.")
+    return program
 
 
 def _tmux(*arguments: str) -> str:
-    done = subprocess.run(["tmux", *arguments], stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    done = subprocess.run([_program(), *arguments], stdin=subprocess.DEVNULL, capture_output=True, text=True)
     if done.returncode:
         raise UsageError(f"tmux failed: {one_line(done.stderr)}. Drop --monitor, and run `ralph monitor` elsewhere.")
     return done.stdout.strip()

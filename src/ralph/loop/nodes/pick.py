@@ -49,7 +49,7 @@ async def _begin_listed(run: Run, task: Task, cut_off: bool) -> str:
     if not cut_off:
         _stop_at_cap(run)
     if run.history.task_passes and run.task.id == task.id and not run.history.task_done:
-        run.record(Notice(f"The task was reworded while it was under way: {task.title}", lasting=True))
+        run.record(Notice(f"Reworded while it was under way: {task.title}", lasting=True))
     await _take_up(run, task)
     if not cut_off:
         return begin_iteration(run, develops=True)
@@ -80,11 +80,8 @@ def _stop_after_attempts(run: Run) -> None:
     history = run.history
     if run.task.listed and history.task_passes >= run.settings.max_attempts:
         tried = f"{one_line(run.task.title, 100)} has had its --max-attempts of {history.task_passes}."
-        raise Stop(
-            Outcome.GUARD,
-            f"{tried} {_what_is_open(history)}. Reword, split or tick it, or help it along.",
-            '--note "…"',
-        )
+        advice = "Reword, split or tick it, or help it along."
+        raise Stop(Outcome.GUARD, f"{tried} {_what_is_open(history)}. {advice}", '--note "…"')
 
 
 def begin_iteration(run: Run, *, develops: bool) -> str:
