@@ -134,9 +134,9 @@ def _items(
         id, depth = f"{key}-{seen[key]}", -1 if heading else _indent(lines[number])
         above = [outer for outer in above if outer[0] < depth - 1 or outer[0] < 0]
         details = dedent("\n".join(lines[at] for at in bodies[number][1:])).strip()
-        text = "\n".join(filter(None, (box[3].strip(), details, under and f"(Under the heading: {under})")))
+        text = f"{box[3].strip()}\n{details}".strip()
         done = _is_ticked(box[2].strip(), f"{checklist.file}, line {number + 1}")
-        yield Item(id, one_line(box[3]), done, number, text, above[-1][1] if above else None)
+        yield Item(id, one_line(box[3]), done, number, text, above[-1][1] if above else None, section=under)
         above.append((depth, id))
 
 

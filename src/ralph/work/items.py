@@ -21,6 +21,8 @@ class Item:
     """Ids."""
     spec: str | None = None
     """The path of a file with the details."""
+    section: str = ""
+    """The heading above it."""
 
 
 class Format(Protocol):

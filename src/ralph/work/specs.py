@@ -61,7 +61,8 @@ def check_dependencies(root: Path, layout: Layout, items: Sequence[Item]) -> Non
 
 def full_text(item: Item, spec: Spec, items: Sequence[Item]) -> str:
     last = {parent.id for parent in with_parents(item, items)}
-    parts, by_id = [item.text, spec.text], {other.id: other for other in items} if item.parent else {}
+    parts = [item.text, spec.text, item.section and f"(Under the heading: {item.section})"]
+    by_id = {other.id: other for other in items} if item.parent else {}
     while item.parent:
         item = by_id[item.parent]
         role = "the last open part of this, so finish this too" if item.id in last else "one part of"
