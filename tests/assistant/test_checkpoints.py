@@ -149,3 +149,9 @@ def test_a_name_is_found_in_an_earlier_session_and_from_elsewhere_by_id(project,
     assert "no checkpoint nope" in checkpoint(project, "revert", "nope").err
     os.chdir(tmp_path)
     assert checkpoint(project, "revert", "1", "--session", id).status == 0 and project.read("app.py") == "VALUE = 0\n"
+
+
+def test_carrying_on_does_not_move_the_starting_checkpoint(project, script):
+    script([edit("app.py", "0", "1"), "Done."])
+    assert [ask(project, "--checkpoint", "start", "--max-turns", "1").status for _ in range(2)] == [1, 0]
+    assert names(project) == ["start"]

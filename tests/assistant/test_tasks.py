@@ -14,7 +14,7 @@ from ralph import Outcome, Settings
 from ralph.assistant import folders
 from ralph.assistant.assistant import Assistant
 from ralph.assistant.sessions import list_sessions
-from ralph.testing import Call, Reply
+from ralph.testing import Call, Fault, Reply
 
 SPECS_FILE = """
 [defaults]
@@ -98,7 +98,8 @@ def test_the_turn_limit_and_the_budget_stop_it_and_the_same_command_carries_on(p
     assert [(session.turns, session.status) for session in list_sessions()] == [(4, "done")]
 
 
-@pytest.mark.parametrize("number", [pytest.param(signal.SIGINT, marks=pytest.mark.slow), signal.SIGKILL])
+@pytest.mark.slow
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_after_an_interrupt_the_same_command_carries_on_and_no_command_runs_twice(project, script, number):
     model = script([run("echo once >> log; sleep 60"), "Done."])
     quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -183,3 +184,13 @@ def test_reporting_commands_import_nothing_heavy(project, arguments):
     )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and not imported & {"pygls", "anthropic", "langgraph", "tree_sitter"}
+
+
+def test_a_task_that_is_too_long_does_not_spoil_the_session(project, script):
+    model = script(lambda request: Fault(400, "prompt is too long") if "HUGE" in request.text else "Fine.")
+    statuses = [
+        ask(project).status,
+        ask(project, "--resume", task="A HUGE task").status,
+        ask(project, "--resume").status,
+    ]
+    assert statuses == [0, 6, 0] and len(model.requests[-1].messages) == 3

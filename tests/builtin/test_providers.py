@@ -14,8 +14,7 @@ from ralph.agents.builtin import providers
 from ralph.agents.builtin.providers import choose_model, has_provider
 from ralph.testing import CLEAN, Call, Fault, Reply
 
-EVERY = pytest.mark.parametrize("name", PROTOCOLS)
-# What the adapter does is the same for all, so the default suite tries one.
+# Each client library takes seconds to import, so the default suite tries one.
 EACH = pytest.mark.parametrize(
     "name", ["local", *(pytest.param(n, marks=pytest.mark.slow) for n in PROTOCOLS if n != "local")]
 )
@@ -38,7 +37,7 @@ def thinking(*calls, text=""):
     return Reply(text, calls, thinking="Let me think.")
 
 
-@EVERY
+@EACH
 def test_a_task_with_tools_a_resume_and_a_compaction_completes(project, serve, name):
     wordy = [thinking(read("app.py"), text="Some words. " * 500) for _ in range(5)]
     first = [
@@ -88,7 +87,8 @@ def test_a_session_moves_between_providers_without_their_reasoning(project, scri
         assert ran.status == 0, (name, ran.text)
 
 
-@EACH
+@pytest.mark.slow
+@pytest.mark.parametrize("name", PROTOCOLS)
 def test_passing_faults_are_retried_and_a_broken_reply_is_not_run(project, serve, name):
     broken = Reply(calls=[put("half.txt", "x")], broken=True)
     serve(name, Fault(429, headers=NOW), Fault(503, headers=NOW), broken, "Fine.")
@@ -122,6 +122,7 @@ def test_a_refusal_or_an_unknown_stop_is_not_success(project, serve, name, stop,
         ("gemini", "The input token count (2000000) exceeds the maximum number of tokens allowed (1048576)."),
     ],
 )
+@pytest.mark.slow
 def test_an_overflow_is_recognised_in_each_providers_words(project, serve, name, message):
     project.write({"big.txt": "a line\n" * 3000})
     server = serve(name, read("big.txt"), Fault(400, message), "Fine.")

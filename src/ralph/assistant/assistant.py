@@ -9,6 +9,7 @@ from uuid import uuid4
 from ralph.agents.builtin.agent import BuiltinAgent
 from ralph.agents.builtin.conversation import Conversation, Rewound
 from ralph.agents.builtin.memory import Memory
+from ralph.agents.builtin.model import Overflow
 from ralph.agents.builtin.providers import LOCAL, PROVIDERS, choose_model, make_model
 from ralph.agents.seam import Answer, Stage
 from ralph.assistant.approval import Approval, Consent, Nobody, User
@@ -128,6 +129,8 @@ class Assistant:
             async with workspace.shell() as shell:
                 stage = Stage(workspace, shell, self._prompts, self.session.folder, meter.record, meter)
                 answer = await BuiltinAgent(self.model, approval).run(brief, stage)
+        except Overflow as error:
+            return error.outcome, Answer("", reason=f"{str(error).rstrip('.')}. {self._after_overflow()}"), ""
         except (Stop, AgentFailed) as error:
             return error.outcome, Answer("", reason=str(error)), error.flags if isinstance(error, Stop) else ""
         if answer.status != "cut":
@@ -137,6 +140,14 @@ class Assistant:
         if answer.status == "finished" and not answer.text.strip() and await workspace.snapshot() == before:
             return Outcome.AGENT_FAILED, Answer("", reason="The model ended without an answer or a change."), ""
         return _OUTCOMES[answer.status], answer, ""
+
+    def _after_overflow(self) -> str:
+        """A task that is itself too long is taken back, or no later one would fit either."""
+        conversation, self.session.brief = Conversation(self.session.conversation), ""
+        if not conversation.opening or conversation.messages[-1] is not conversation.opening:
+            return "Start afresh, with --new-session or /clear."
+        conversation.add(Rewound(conversation.entries.index(conversation.opening)))
+        return "The task was taken back. Shorten it, or choose a model with a larger context."
 
     async def _end(self, keeper: Keeper, status: str) -> None:
         self.session.status = status

@@ -20,8 +20,6 @@ def repository_for(folder: Path | str) -> Repository:
         raise UsageError(f"{folder} is not a folder. Create it, or name another with --workspace.")
     try:
         found = Repository.find(folder)
-    except GitError:
-        raise
     except UsageError:
         return private_repository(folder)
     # People keep their dotfiles in a repository at home, and scratch folders in one that ignores them.

@@ -15,7 +15,7 @@ from ralph.agents.builtin.tools.sets import tools_for
 from ralph.agents.builtin.tools.tool import Tool, Toolbox
 from ralph.agents.seam import Answer, Brief, Stage
 from ralph.errors import AgentFailed
-from ralph.journal.events import ModelCalled, TextStreamed, Usage
+from ralph.journal.events import ModelCalled, Notice, TextStreamed, Usage
 from ralph.text import digest
 
 _CUTS_IN_A_ROW = 3
@@ -118,6 +118,7 @@ async def _finish_turn(reply: Reply, conversation: Conversation, box: Toolbox, t
     """Returns the answer if the pass ends with this reply."""
     await answer_calls(conversation, box)
     if reply.stop == "cut" and not reply.calls:
+        box.stage.record(Notice("The model's reply hit its output limit, so it is asked for a shorter one."))
         conversation.add(Said(CUT_OFF))
     if reply.stop != "done":
         return None

@@ -24,6 +24,8 @@ from ralph.journal.events import Usage
 from ralph.storage import is_disk_full
 from ralph.text import one_line
 
+# No limit is asked for, as some servers refuse one that their context cannot hold. Others would go on for ever.
+_MOST_CHUNKS = 150_000
 _STOPS: dict[str, Literal["done", "cut"]] = {"stop": "done", "tool_call": "done", "length": "cut"}
 
 
@@ -70,6 +72,8 @@ class ChatModel:
                 assert isinstance(chunk, AIMessageChunk)
                 request.on_text(chunk.text)
                 chunks.append(chunk)
+                if len(chunks) > _MOST_CHUNKS:
+                    raise AgentFailed(f"The model's reply had not ended after {_MOST_CHUNKS:,} pieces.")
         return add_ai_message_chunks(*chunks)
 
 

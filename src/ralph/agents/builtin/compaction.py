@@ -74,8 +74,9 @@ class Compactor:
         return size(trimmed(messages, kept)) / max(size(messages), 1)
 
     def _trim(self, kept: int) -> None:
+        if self._left_by_trimming(kept) < 1:
+            self.stage.record(Notice("Dropped old tool output from the conversation, to make room."))
         self.conversation.add(Trimmed(kept))
-        self.stage.record(Notice("Dropped old tool output from the conversation, to make room."))
 
     def _recent(self, room: float) -> list[Message]:
         """The last turns, or as many as fit in `room` characters. A turn starts at a reply, and so has its results."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ralph.assistant.assistant import Assistant
-from ralph.assistant.checkpoints import check_name, list_checkpoints
+from ralph.assistant.checkpoints import check_name, list_checkpoints, lookup_checkpoint
 from ralph.assistant.place import Place
 from ralph.assistant.sessions import Session, find_session, list_sessions, older_than
 from ralph.cli.chat.screen import Screen
@@ -48,7 +48,10 @@ def open_and_run(wishes: Wishes, given: Settings) -> int:
     gc.freeze()
     gc.set_threshold(20_000)
     screen.opening(assistant)
-    if wishes.checkpoint:
+    # The same command, run again to carry on, must not move the name to the middle of the task.
+    if wishes.checkpoint and not (
+        _carries_on(wishes, assistant.session) and lookup_checkpoint(assistant.session, wishes.checkpoint)
+    ):
         screen.note(describe_creation(run_sync(assistant.checkpoint(wishes.checkpoint))))
     if wishes.task is None and user.present:
         from ralph.cli.chat.repl import Chat
@@ -78,13 +81,17 @@ def _session(wishes: Wishes, named: Session | None, place: Place, user: Terminal
     last = next(iter(list_sessions(place.root)), None)
     if wishes.resume and not last:
         raise UsageError(f"There is no session to resume in {place.root}. Drop --resume.")
-    if not last or wishes.resume or (wishes.task and last.would_carry_on(wishes.task, wishes.context)):
+    if not last or wishes.resume or _carries_on(wishes, last):
         return last
     # With a task of its own, the user has moved on unless the last one was left unfinished.
     if user.present and place.settings.auto_resume and last.task and (wishes.task is None or last.brief):
         about = f"{count(last.turns, 'turn')}, {last.status}, {age(last.updated)}: {one_line(last.task, 60)}"
         return last if run_sync(user.choose(f"Resume session {last.id} ({about})?", "yn", "n")) == "y" else None
     return None
+
+
+def _carries_on(wishes: Wishes, session: Session) -> bool:
+    return bool(wishes.task and session.would_carry_on(wishes.task, wishes.context))
 
 
 def _tidy(place: Place, current: Session) -> None:

@@ -35,7 +35,7 @@ class Screen:
         self._live: Live | None = None
         self._said: list[str] = []
         """The model's last reply, as it came."""
-        self._mid_reply = False
+        self._mid_reply = self._after_prose = False
 
     def __call__(self, event: e.Event) -> None:
         if isinstance(event, e.TextStreamed):
@@ -48,7 +48,7 @@ class Screen:
             case e.ToolStarted():
                 self._spinner.update(text=_call(event.tool, event.input, "dim"))
             case e.ToolCalled():
-                self._spinner.update(text="")
+                self._spinner.text = Text()
                 if event.status != "ok":
                     self.print(
                         _call(event.tool, event.input, "yellow").append(
@@ -66,12 +66,15 @@ class Screen:
 
     def _prose(self, text: str) -> None:
         if text.strip():
+            self.print(*([] if self._after_prose else [Text()]))
             self.print(Prose(text) if self._drawn else Text(printable(Secrets().redact(text)).rstrip()), Text())
+            self._after_prose = True
 
     def print(self, *lines: RenderableType) -> None:
         # A closed terminal or pipe must not get in the way of the task or its clean-up.
         with suppress(OSError, SystemExit):
             for line in lines:
+                self._after_prose = False
                 self.console.print(line, soft_wrap=isinstance(line, Text) and not self._live)
 
     def note(self, text: str, style: str = "dim") -> None:
@@ -86,7 +89,7 @@ class Screen:
     @contextmanager
     def working(self) -> Iterator[None]:
         self._said = []
-        self._spinner.update(text="")
+        self._spinner.text = Text()
         self._start()
         try:
             yield

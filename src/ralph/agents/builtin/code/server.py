@@ -39,7 +39,7 @@ class Unavailable(Exception):
 
 def _plain_json() -> Any:
     """Untyped, because lsprotocol's types reject what real servers send, such as pylsp's capabilities."""
-    converter = default_converter()
+    converter = default_converter()  # type: ignore[no-untyped-call]
     converter.register_structure_hook(JsonRPCResponseMessage, lambda data, kind: kind(**{"result": None, **data}))
     for message in (JsonRPCRequestMessage, JsonRPCNotification):
         converter.register_structure_hook(message, lambda data, kind: kind(**{"params": None, **data}))
