@@ -26,13 +26,9 @@ def prepare(where, requests):
     return ["composer", "batch", *(str(where.folder / f"r{number}.md") for number in range(requests))]
 
 
-def model():
-    return ScriptedModel(backlog.developer, backlog.reviewer(ROUNDS), delay=DELAY)
-
-
 def one_process(requests):
     """Seconds, and the peak of Ralph's own process in MB."""
-    with place() as where, model() as scripted:
+    with place() as where, ScriptedModel(backlog.developer, backlog.reviewer(ROUNDS), delay=DELAY) as scripted:
         command, began = prepare(where, requests), time.perf_counter()
         process = where.start([*command, "--jobs", str(requests)], scripted.env)
         peak = processes.peak_memory(process)
@@ -51,30 +47,41 @@ def one_machine():
     table(title, ("Requests", "Seconds", "Times one", "Peak MB"), rows)
 
 
-def two_workers(requests=20):
-    with place() as where, model() as scripted, fleet.temporal_server(where.folder) as address:
+def kill_a_worker(after, requests=20):
+    """The kill comes `after` that many seconds, counted from the first model call."""
+    arrivals = {}
+
+    def timed(answer):
+        return lambda asked: arrivals.setdefault(backlog.turn(asked), time.time()) and answer(asked)
+
+    scripted = ScriptedModel(timed(backlog.developer), timed(backlog.reviewer(ROUNDS)), delay=DELAY)
+    with place() as where, scripted, fleet.temporal_server(where.folder) as address:
         command, remote = prepare(where, requests), where.folder / "remote.git"
         where.git("init", "-q", "--bare", str(remote))
         command += ["--temporal", address, "--remote", str(remote), "--heartbeat", "10", "--json"]
+        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         with (
             mock.patch.dict(os.environ, where.env | scripted.env, clear=True),
             fleet.Workers(address, remote, where.folder) as workers,
         ):
             doomed, _ = (workers.start(name, "--jobs", 5) for name in ("one", "two"))
-            began = time.perf_counter()
-            streams = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
             submitter = subprocess.Popen(command, cwd=where.project, env=where.env, **streams)
-            processes.wait_for(lambda: len(scripted.requests) >= 35)
+            processes.wait_for(lambda: arrivals)
+            time.sleep(after)
             doomed.kill()
-            rows = json.loads(submitter.communicate()[0])["requests"]
-            seconds, taken_over = time.perf_counter() - began, workers.log("two").count("carrying on")
+            killed, rows = time.time(), json.loads(submitter.communicate()[0])["requests"]
+            taken_over = workers.log("two").count("carrying on")
         commits = [int(where.git("rev-list", "--count", f"main..sandbox/{row['name']}")) for row in rows]
-    again = Counter(map(backlog.turn, scripted.requests)) - Counter({*map(backlog.turn, scripted.requests)})
+    again = Counter(map(backlog.turn, scripted.requests)) - Counter(arrivals.keys())
+    answered = sum(arrivals[call] + DELAY < killed for call in again)
     clean = sum(row["state"] == "clean" for row in rows)
-    header = ("Clean", "With one commit a round", "Taken over", "Model calls", "Made again", "Most for one", "Seconds")
-    most = max(Counter(name for name, _, _ in again.elements()).values(), default=0)
-    figures = (clean, commits.count(ROUNDS), taken_over, len(scripted.requests), again.total(), most, f"{seconds:.0f}")
-    table(f"{requests} requests on two workers, one killed with SIGKILL", header, [figures])
+    return after, clean, commits.count(ROUNDS), taken_over, len(scripted.requests), again.total() - answered, answered
+
+
+def two_workers():
+    header = ("Killed after (s)", "Clean", "With one commit a round", "Taken over", "Model calls")
+    header += ("Repeated: in flight", "Repeated: answered, not yet pushed")
+    table("20 requests on two workers, one killed with SIGKILL", header, map(kill_a_worker, (4, 9, 20)))
 
 
 def main():

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ralph.errors import UsageError
-from ralph.storage import home
+from ralph.storage import home, locked
 from ralph.text import digest
 from ralph.workspace.git import Git, GitError
 
@@ -53,7 +53,10 @@ class Repository:
     def worktrees(self) -> dict[Path, str | None]:
         """Each worktree that git knows, with its branch."""
         found = {}
-        for entry in self.git("worktree", "list", "--porcelain").split("\n\n"):
+        # Git fails on a worktree that another loop is just making.
+        with locked(self.state / "worktrees.lock"):
+            listed = self.git("worktree", "list", "--porcelain")
+        for entry in listed.split("\n\n"):
             fields = dict(line.partition(" ")[::2] for line in entry.split("\n"))
             if "worktree" in fields:
                 found[Path(fields["worktree"])] = fields.get("branch", "").removeprefix("refs/heads/") or None

@@ -12,6 +12,8 @@ from ralph.work.request import check_request
 from ralph.workspace.sandbox import check_name, name_for_branch
 
 MAX_ITEMS = 5000
+# GitHub's search gives no more than this.
+_SEARCH_LIMIT = 1000
 
 
 @dataclass(frozen=True)
@@ -38,9 +40,13 @@ def _item(path: Path) -> Item:
 
 async def items_from_label(label: str, repo: Path | str = ".") -> list[Item]:
     """The project's open issues with this label, the oldest first."""
-    issues = await (await GitHub.of_project(repo)).labelled(label, MAX_ITEMS + 1)
+    issues = await (await GitHub.of_project(repo)).labelled(label, _SEARCH_LIMIT)
     if not issues:
         raise UsageError(f"No open issue has the label {one_line(label)}. See `gh label list`.")
+    if len(issues) >= _SEARCH_LIMIT:
+        raise UsageError(
+            f"GitHub lists only {_SEARCH_LIMIT:,} issues with one label, so some may be missing. Use several."
+        )
     return [Item(f"issue-{i.number}", i.request, i.url) for i in sorted(issues, key=lambda issue: issue.number)]
 
 

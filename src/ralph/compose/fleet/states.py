@@ -18,7 +18,7 @@ from ralph.workspace.git import Git
 from ralph.workspace.workspace import Workspace
 
 _MANIFEST = "state.json"
-_CARRIED = ("*.json", "*.jsonl", "*.md", "*.txt", "conversations/*.json", "conversations/*.jsonl")
+_CARRIED = ("*.json", "*.jsonl", "*.md", "*.txt", "conversations/*.jsonl")
 _SNAPSHOT = re.compile(rb'"(?:tree|origin)": "([0-9a-f]{40,64})"')
 
 
@@ -63,7 +63,7 @@ def _trees_among(git: Git, ids: Iterable[str]) -> list[str]:
 
 
 def read_run_folder(folder: Path) -> dict[str, bytes]:
-    """Without the checkpoints, which a run can do without, or anything that an agent CLI keeps there."""
+    """Without the checkpoints, which a run can do without, or an agent CLI's folders, which can hold its login."""
     return {str(path.relative_to(folder)): path.read_bytes() for glob in _CARRIED for path in folder.glob(glob)}
 
 
