@@ -23,8 +23,7 @@ WINDOW = "1120,1172"
 
 
 def terminal(output: str, folder: Path) -> str:
-    # The demo keeps its state in a temporary folder, where a user's run has ~/.ralph.
-    output = re.sub(re.escape(str(folder / "state")) + r"(/projects/\w+)-\w+", r"~/.ralph\1-…", output)
+    output = output.replace(str(folder), "~")
     console = Console(file=io.StringIO(), record=True, width=COLUMNS)
     console.print(Text.assemble(("$ ", "dim"), ("sandbox demo", "bold")), Text.from_ansi(output.rstrip()), sep="\n")
     # Rich's template loads a font from the web.

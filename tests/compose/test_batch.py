@@ -1,6 +1,7 @@
 """`composer batch` on one machine."""
 
 import asyncio
+import re
 import signal
 import subprocess
 import threading
@@ -10,7 +11,8 @@ from pathlib import Path
 
 import pexpect
 import pytest
-from support.backlog import backlog, developer, name_of, reviewer, states, turn
+from support.backlog import backlog, developer, name_of, request, reviewer, states, turn
+from support.github import fake_github, host_on_github, needs
 from support.processes import wait_for
 from support.project import write
 from support.roles import add_remote
@@ -51,7 +53,9 @@ def test_requests_run_at_once_and_one_failure_does_not_stop_the_rest(project, sc
     assert {name_of(asked) for asked in model.requests} == {"b"}
 
     project.box("c").write({"c.py": "VALUE = 9\n"})
-    assert (batch(project, *files).status, states(batch(project, files[2]))) == (1, {"c": "capped"})
+    model.requests.clear()
+    assert batch(project, *files).json["clean"]
+    assert [(name_of(asked), asked.role) for asked in model.requests] == [("c", "reviewer")]
 
 
 def test_the_budget_is_for_all_requests_together(project, script):
@@ -112,12 +116,23 @@ def test_calls_are_spaced_by_the_rate_and_more_widely_after_a_429(monkeypatch):
 
 
 def test_a_sandbox_of_the_users_is_left_alone(project, script):
-    model = script([write()], [CLEAN])
+    model, files = script([write()], [CLEAN]), backlog(project, "a")
+    assert batch(project, *files).status == project.sandbox("clean", "a", "--force").status == 0
     project.sandbox("create", "a", "--context", "Mine")
+    model.requests.clear()
 
-    ran = batch(project, *backlog(project, "a"))
+    ran = batch(project, *files)
 
     assert (ran.status, model.requests, project.box("a").read("feature-request.md")) == (64, [], "Mine\n")
+
+
+def test_an_edited_request_is_done_in_the_same_sandbox(project, script):
+    model, (file,) = script([write(), write("VALUE = 2\n")], [CLEAN, CLEAN]), backlog(project, "a")
+    batch(project, file)
+    Path(file).write_bytes("\ufeffMake it two.\r\n".encode())
+
+    assert batch(project, file).status == 0
+    assert ("Make it two." in model.requests[2].text, project.git("show", "sandbox/a:app.py")) == (True, "VALUE = 2")
 
 
 def test_only_clean_work_is_pushed_and_only_when_asked(project, script):
@@ -181,6 +196,25 @@ def test_a_batch_that_is_stopped_pays_again_only_for_the_calls_in_flight(project
     assert stop == signal.SIGKILL or (process.returncode, "12 requests interrupted" in said) == (130, True)
     assert batch(project, *files, "--jobs", 12).status == 0
     assert (len(model.asked("developer")), len(model.asked("reviewer"))) == (24, 34)
+
+
+@pytest.mark.slow
+@needs("gh")
+def test_each_issue_with_a_label_becomes_one_pull_request(project, script):
+    script(developer, reviewer(1))
+    host_on_github(project, add_remote(project))
+    with fake_github() as github:
+        for name, label in (("a", "for ralph"), ("b", "other"), ("c", "for ralph")):
+            github.add_issue(f"Raise {name}", request(name), [label])
+
+        assert batch(project, "--label", "none").status == 64
+        for _ in range(2):
+            ran = batch(project, "--label", "for ralph", "--pr")
+            assert states(ran) == {"issue-1": "clean", "issue-3": "clean"}
+
+    closes = {pull["headRefName"]: re.search(r"Closes \S+/issues/(\d)", pull["body"])[1] for pull in github.pulls}
+    assert (closes, len(github.pulls)) == ({"sandbox/issue-1": "1", "sandbox/issue-3": "3"}, 2)
+    assert {row["pull_request"] for row in ran.json["requests"]} == {pull["url"] for pull in github.pulls}
 
 
 @pytest.mark.slow

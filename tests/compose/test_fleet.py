@@ -160,6 +160,8 @@ def test_an_ending_is_shown_once_and_then_granted_more_unless_the_user_took_over
 
     assert states(batch(*files, "-n", 1)) == {"a": "clean", "b": "usage"}
     assert ({name_of(asked) for asked in model.requests}, project.box("b").read("mine.py")) == ({"a"}, "x = 1\n")
+    assert project.run("composer", "resume", "b").status == 0
+    assert project.git("diff", "--name-only", "main", "sandbox/b") == "b.py\nmine.py"
     assert states(batch(*backlog(project, "c"), "--budget", 0.0001)) == {"c": "guard"}
 
 

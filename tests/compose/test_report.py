@@ -1,8 +1,14 @@
 """`composer report`."""
 
 import json
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
 from dataclasses import replace
 from html.parser import HTMLParser
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -195,3 +201,17 @@ def test_the_page_in_a_browser(project, eventful, tmp_path):
         assert len(browser.texts("#calls tbody tr")) == 200
         browser.type("#calls input", "file-9999")
         assert browser.texts("#calls output") == ["1 of 10,000"]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("chromium"), reason="It needs chromium; .ci/setup/00-system.sh installs it.")
+def test_the_readmes_pictures_can_be_made_and_name_no_path_or_host(tmp_path):
+    subprocess.run([sys.executable, Path(__file__).parents[2] / "docs/pictures.py", tmp_path], check=True)
+
+    terminal = (tmp_path / "terminal.svg").read_text()
+    assert "Clean." in terminal
+    assert (tempfile.gettempdir() in terminal, re.findall(r"https?://[^/]+", terminal)) == (
+        False,
+        ["http://www.w3.org"],
+    )
+    assert (tmp_path / "report-light.png").read_bytes() != (tmp_path / "report-dark.png").read_bytes()

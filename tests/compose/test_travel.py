@@ -78,7 +78,9 @@ def test_a_long_pass_goes_on_elsewhere_from_its_last_save_with_its_uncommitted_f
             await taken.hand_back()
         return custody.state
 
-    model = script([Call("write_file", path="new.py", content="x = 1\n"), *[note_the_state] * 2], [CLEAN] * 2)
+    # A worker's sandboxes are inside Ralph's home, which is otherwise hidden from agents.
+    looks = [Call("read_file", path="app.py"), Call("run_command", command="git status --short; python -m pytest -q")]
+    model = script([[Call("write_file", path="new.py", content="x = 1\n"), *looks], *[note_the_state] * 2], [CLEAN] * 2)
     bare.git("update-ref", "refs/ralph/fleet/orders/base", head)
     with Depot.open(str(bare.root)) as one, Depot.open(str(bare.root)) as two:
         asyncio.run(work(one, 1))
@@ -87,6 +89,7 @@ def test_a_long_pass_goes_on_elsewhere_from_its_last_save_with_its_uncommitted_f
         state = asyncio.run(work(two, 2))
 
     assert (state.row.state, state.row.model_calls, bare.git("show", f"{state.head}:new.py")) == ("clean", 3, "x = 1")
+    assert all(seen in model.asked("developer")[1].last for seen in ("VALUE = 0", "?? new.py", "no tests ran"))
     assert model.asked("developer")[2].body == model.asked("developer")[1].body
 
 

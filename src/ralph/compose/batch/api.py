@@ -79,6 +79,9 @@ class Batch:
                     plan.remember(item, row)
         except (RalphError, OSError) as error:
             row.fail(error)
+        except asyncio.CancelledError:
+            row.state = "interrupted"
+            raise
         self.on_end(row)
 
 

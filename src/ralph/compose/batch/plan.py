@@ -8,11 +8,13 @@ from ralph.compose.batch.items import Item, check_items
 from ralph.compose.batch.records import Record
 from ralph.compose.batch.rows import Row
 from ralph.compose.definition import Composition, load_composition
+from ralph.compose.position import Position
 from ralph.config.settings import Settings
 from ralph.errors import UsageError
 from ralph.loop.target import CHECKOUT, Target, locate
 from ralph.outcome import Outcome
-from ralph.text import digest, one_line
+from ralph.text import digest, one_line, read_text
+from ralph.workspace import loop_files
 from ralph.workspace.overview import overviews
 from ralph.workspace.repository import Repository
 from ralph.workspace.sandbox import list_sandboxes, lookup
@@ -67,10 +69,19 @@ class Plan:
         if record.done and record.key == self.key(item) and state in (None, "merged"):
             since = "merged" if state else "removed. To do it anew, change its text or its name"
             row.end(Outcome.CLEAN, f"An earlier batch finished it, and its sandbox was {since}.", state=record.done)
-        elif state and not record.key:
+        elif state and not self._is_ours(item, record):
             row.end(Outcome.USAGE, f"The sandbox {item.name} was not made by a batch. Rename the file, or clean it.")
         return row
 
+    def _is_ours(self, item: Item, record: Record) -> bool:
+        folder, known = self.repository.run_folder(item.name), {*record.requests, digest(item.request.strip())}
+        if given := Position(folder).request:
+            return given in known
+        # A batch was killed while it made the sandbox.
+        kept = folder / loop_files.REQUEST
+        return digest(read_text(kept).strip()) in known if kept.exists() else bool(record.key and not record.done)
+
     def remember(self, item: Item, row: Row, **more: str) -> None:
-        done = row.state if row.outcome is Outcome.CLEAN else ""
-        Record.load(self.repository, item.name).saved(self.repository, item.name, key=self.key(item), done=done, **more)
+        record, done = Record.load(self.repository, item.name), row.state if row.outcome is Outcome.CLEAN else ""
+        requests = sorted({*record.requests, digest(item.request.strip())})
+        record.saved(self.repository, item.name, key=self.key(item), requests=requests, done=done, **more)

@@ -60,7 +60,7 @@ class Row:
 
     async def follow(self, composer: Composer) -> None:
         """Runs it to its end. However it fails, that is only this row's ending."""
-        self.state = "starting"
+        self.state, self.outcome = "starting", None
         try:
             result = await composer.arun()
         except Exception as error:

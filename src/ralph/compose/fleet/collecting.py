@@ -66,7 +66,9 @@ class Collector:
         """Only the last step is left to do, and that takes the submitter's credentials and no model."""
         if self.plan.target.settings.pr and row.outcome is Outcome.CLEAN:
             composer = self.batch.composer(item)
-            await row.follow(replace(composer, settings=composer.settings.with_(setup=None), developer=_Nobody()))
+            # The fleet's remote may be only a store. The branch goes where the project's branches go.
+            settings = composer.settings.with_(setup=None, remote=None)
+            await row.follow(replace(composer, settings=settings, developer=_Nobody()))
 
 
 def _remove(sandbox: Sandbox) -> None:
