@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from support.clis import PROGRAMS, shell
+from support.processes import start, wait_for
 from support.project import run, write
 from support.scrub import ORIGINAL_PATH
 
@@ -40,6 +41,8 @@ def engine(tmp_path_factory):
         f'[storage]\ndriver = "overlay"\ngraphroot = "{folder}/store"\nrunroot = "{folder}/run"\n'
     )
     env = {"CONTAINERS_CONF": f"{folder}/containers.conf", "CONTAINERS_STORAGE_CONF": f"{folder}/storage.conf"}
+    # Without root, these two say where the store is.
+    env |= dict.fromkeys(("XDG_DATA_HOME", "XDG_RUNTIME_DIR"), str(folder))
     programs = [path for path in (*(Path("/usr/bin", name) for name in TOOLS), PROGRAMS / "claude") if path.exists()]
     linked = subprocess.run(["ldd", *programs], capture_output=True, text=True).stdout
     with tarfile.open(folder / "image.tar", "w", dereference=True) as image:
@@ -55,7 +58,9 @@ def engine(tmp_path_factory):
         if done.returncode:
             pytest.skip(f"podman cannot run containers here: {done.stderr}")
     yield env
-    subprocess.run(["podman", "rmi", "--force", IMAGE], env={"PATH": ORIGINAL_PATH, **env}, capture_output=True)
+    # The second ends the process that holds the user namespace, without root.
+    for step in (["rmi", "--force", IMAGE], ["system", "migrate"]):
+        subprocess.run(["podman", *step], env={"PATH": ORIGINAL_PATH, **env}, capture_output=True)
 
 
 @pytest.fixture(autouse=True)
@@ -93,6 +98,17 @@ def test_timeout_and_the_end_of_a_pass_end_processes_inside(project, script):
     assert "timed out" in model.requests[1].last
     assert re.findall(r"90\d", model.requests[3].last.split("cmdline")[0]) == ["903"]
     assert "sleep" in model.requests[5].last and "sleep903" not in model.requests[5].last
+
+
+def test_kill_9_ends_the_command_inside(project, script):
+    script([run("touch started; sleep 904")])
+    process = start(project, *PODMAN)
+    wait_for((project.box().root / "started").exists)
+    process.kill()
+    process.communicate()
+    name = podman("ps", "--format={{.Names}}")
+    wait_for(lambda: "904" not in podman("exec", name, "sh", "-c", "cat /proc/[0-9]*/cmdline; true"))
+    assert "infinity" in podman("exec", name, "cat", "/proc/1/cmdline")
 
 
 def test_container_lives_on_until_its_work_tree_is_another(project, script):

@@ -97,7 +97,8 @@ class Container:
         else:
             mounts += [*self._mounts(box.root, box.git), Mount(box.temporary), Mount(command.cwd or box.root)]
         offline = command.needs_network and self.network == "none"
-        network = "bridge" if offline else f"container:{self.name(box.root)}"
+        # Not the other container's own: without root, Podman cannot join it.
+        network = "bridge" if offline else self.network
         name = f"{self.name(box.root)}-{id[:8]}"
         start = self.engine.once(name, mounts, network, _options(command, box))
         return Launch(
