@@ -13,6 +13,7 @@ from support.tools import ask, put, read, results
 
 from ralph.agents.builtin import conversation as c
 from ralph.testing import CLEAN, Call, Fault, Reply, review
+from ralph.testing.billing import PromptCache
 
 TOO_LONG = Fault(400, "prompt is too long: 1000001 tokens > 1000000 maximum")
 
@@ -162,3 +163,9 @@ def test_any_earlier_state_can_be_gone_back_to_and_is_read_back(tmp_path_factory
             states.append(list(conversation.messages))
         assert kind != "rewind" or states[-1] == states[to]
     assert c.Conversation(path).messages == states[-1]
+
+
+def test_a_prefix_under_the_minimum_is_not_counted_as_cached(project, script):
+    script([read("app.py"), "Done."], cache=PromptCache(minimum=100_000))
+    usage = ask(project, "--json").json["usage"]
+    assert (usage["cache_read"], usage["cache_write"]) == (0, 0) and usage["input"] > 1000

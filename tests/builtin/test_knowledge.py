@@ -4,7 +4,7 @@ import json
 import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
@@ -52,8 +52,12 @@ def test_the_last_fifty_episodes_are_kept_and_writers_do_not_lose_each_others(pr
 
 
 class Search(BaseHTTPRequestHandler):
+    together = threading.Barrier(2, timeout=20)
+
     def do_GET(self):
         query = dict(parse_qsl(urlsplit(self.path).query))
+        if query["q"] == "together":
+            self.together.wait()
         if query.get("api_key") == KEY:
             body = {
                 "organic_results": [
@@ -76,7 +80,7 @@ class Search(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def search():
-    with HTTPServer(("127.0.0.1", 0), Search) as server:
+    with ThreadingHTTPServer(("127.0.0.1", 0), Search) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         os.environ["RALPH_SEARCH_URL"] = f"http://127.0.0.1:{server.server_port}/"
         yield
@@ -102,3 +106,8 @@ def test_web_search_is_offered_only_with_a_key_that_the_user_chose(project, scri
         (False, False),
         (True, True),
     ]
+
+
+def test_reads_run_at_the_same_time(project, script, search):
+    os.environ["BRAVE_API_KEY"] = KEY
+    assert [told.failed for told in use(project, script, *[Call("search_web", query="together")] * 2)] == [False, False]

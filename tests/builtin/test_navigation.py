@@ -5,11 +5,11 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support.processes import running_in
+from support.processes import confined, running_in
 from support.project import run, write
 from support.tools import edit, put, use
 
-from ralph.agents.builtin.code import index
+from ralph.agents.builtin.code import index, server
 from ralph.agents.builtin.code.languages import grammar_of
 from ralph.agents.builtin.code.symbols import parse
 from ralph.testing import CLEAN, Call
@@ -153,3 +153,20 @@ def test_the_loops_roles_get_further_tools_only_when_asked(project, script):
     assert {"hover", "find_symbol"} < reviewer < developer and "remember" in developer - reviewer
     assert "load_files" not in developer
     assert "There is no further tool nope" in project.ralph("--tool", "nope").err
+
+
+@pytest.mark.slow
+@confined
+def test_a_server_starts_on_first_use_is_confined_and_is_given_up_when_silent(project, script, tmp_path, monkeypatch):
+    program = tmp_path / "bin/gopls"
+    program.parent.mkdir()
+    program.write_text(f"#!/bin/sh\ntouch '{tmp_path}/outside'; echo once >> started; exec sleep 60\n")
+    program.chmod(0o755)
+    os.environ["PATH"] = f"{program.parent}:{os.environ['PATH']}"
+    project.write({"a.go": "package a\nfunc F() {}\n"})
+    use(project, script, *navigate("app.py", 1, name="VALUE"), flags=["--lsp", "go"])
+    assert not (project.root / "started").exists()
+    monkeypatch.setattr(server, "PATIENCE", 3)
+    told = use(project, script, *navigate("a.go", 2, name="F"), flags=["--lsp", "go"])
+    assert all("gave no answer" in each.text and "a.go:2" in each.text for each in told)
+    assert project.read("started") == "once\n" and not (tmp_path / "outside").exists()

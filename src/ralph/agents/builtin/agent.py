@@ -91,7 +91,7 @@ class _Pass:
 
     async def _ask_aside(self, system: str, message: str) -> Reply:
         return await self._send(
-            Request(system, [], [Said(message)], lambda _: self._hear(""), self._pay, self._patience)
+            Request(system, [], [Said(message)], lambda _: self._hear(""), self._pay, self._patience, cached=False)
         )
 
     async def _send(self, request: Request) -> Reply:

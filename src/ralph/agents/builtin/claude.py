@@ -74,7 +74,8 @@ class Claude:
     async def _stream(self, client: anthropic.AsyncAnthropic, request: Request) -> WireMessage:
         system: Block = {"type": "text", "text": request.system}
         turns = to_wire(request.messages, self.name, request.prefix)
-        mark_for_cache(system, turns, long_waits=request.long_waits)
+        if request.cached:
+            mark_for_cache(system, turns, long_waits=request.long_waits)
         # The SDK would walk the whole conversation against its types on every call; `extra_body` is sent as it is.
         body: Block = {
             "system": [system],

@@ -42,6 +42,8 @@ class Request:
     """Stands for the system prompt, the tools and how the messages have been shortened."""
     long_waits: bool = False
     """See `Brief`."""
+    cached: bool = True
+    """False if no later request will start as this one does."""
 
 
 Connection = Callable[[Request], Awaitable[Reply]]

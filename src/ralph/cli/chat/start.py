@@ -68,7 +68,9 @@ def chat(
         raise UsageError("The task is empty. Say what to do.")
     flags = {"anthropic": anthropic, "openai": openai, "deepseek": deepseek, "gemini": gemini}
     settings = _with_provider(settings.with_(model=model) if model else settings, [n for n in flags if flags[n]])
-    extra = read_text(Path(context)) if context else ""
+    extra = "" if context is None else read_text(Path(context))
+    if context is not None and not extra.strip():
+        raise UsageError(f"{context} is empty. Fill it, or drop --context.")
     return open_and_run(
         Wishes(task, extra, workspace, session, resume, new_session, checkpoint, dry_run, json), settings
     )
