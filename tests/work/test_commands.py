@@ -33,6 +33,7 @@ def test_dry_run_names_the_next_task_and_writes_nothing(project, script, ralph, 
         ({PLAN: TWO, ".ralph/config": "RALPH_MAX_ITERATIONS=lots"}, (), ".ralph/config, line 1"),
         ({PLAN: TWO}, ("5", "--once"), "given twice"),
         ({PLAN: TWO}, ("--sandbox", "e2b"), "e2b"),
+        ({PLAN: TWO}, ("--sandbox", "sbx"), "sbx"),
         ({PROMPT: "\n"}, (), "is empty"),
         ({TASKS: tasks("a", "b", b={"dependencies": ["TASK-9"]})}, (), "TASK-2 depends on 9"),
         ({TASKS: tasks("a", "b", "c", b={"dependsOn": [3]}, c={"dependsOn": [2]})}, (), "wait for each other"),
@@ -173,3 +174,7 @@ def test_monitor_shows_the_latest_run(project, script, ralph):
     shown = ralph("monitor").out
     assert all(words in shown for words in ("capped", "Make one [bold]", "1 of 2 tasks", "1 of 7 passes", "Add one"))
     assert ralph("monitor", ".", "--json").json["open_tasks"] == 1
+
+
+def test_container_name_needs_no_work(project, ralph):
+    assert ralph("--print-name", "--agent", "codex").out.startswith("ralph-codex-")

@@ -52,7 +52,7 @@ def test_forms_of_a_checklist_read_and_tick_alike(text):
         (PLAN, b"- [x] a\n- [~] b\n", r"line 2: \[~\] is neither open nor done"),
         (PLAN, b"- [x] a\n- [ ] caf\xe9\n", r"not UTF-8 \(line 2\)"),
         (PLAN, "- [ ] a\n".encode("utf-16-le"), "UTF-16"),
-        (PLAN, b"- [ ] a\n" * 200_000, "over the limit"),
+        (PLAN, b"- [ ] a\n" * 20_001, "over the limit"),
         (LIST, b'[\n{"id": 1,, }]', "tasks.json, line 2, is not valid JSON"),
         (LIST, b"[]", "has no tasks"),
         (LIST, b"[" * 100_000, "nested too deeply"),

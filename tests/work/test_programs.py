@@ -1,4 +1,4 @@
-"""With the real tmux, and the real claude."""
+"""As real processes: in the background, in tmux, and with claude."""
 
 import os
 import shutil
@@ -10,6 +10,7 @@ import pexpect
 import pytest
 from support.clis import install, shell
 from support.lists import FIX_PLAN, PLAN, PROMPT, TWO, block, make
+from support.processes import wait_for
 
 pytestmark = pytest.mark.slow
 PLUGIN = Path(__file__).parents[2] / "plugin"
@@ -75,3 +76,12 @@ def test_standing_prompt_keeps_claudes_conversation(project, script, ralph):
     )
     assert "Build a shop." in model.requests[0].system + model.requests[0].text
     assert "Make one" in model.requests[2].text and "Make two" in model.requests[2].last
+
+
+def test_detached_run_finishes_the_list(project, script, ralph):
+    project.commit({PLAN: TWO})
+    script(make)
+    started = ralph("run", "--detach", "--json").json
+    wait_for(lambda: ralph("--status").json["status"] == "completed")
+    os.waitpid(started["pid"], 0)
+    assert "[ ]" not in project.read(PLAN)

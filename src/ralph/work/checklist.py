@@ -15,11 +15,12 @@ from ralph.errors import UsageError
 from ralph.text import decode, digest, one_line
 from ralph.work.items import Item
 
+MAX_LINES = 20_000
 _LEAD = r"\ufeff?(?:[^\S\r\n]|>)*+(?:(?:[-*+•–]|\d{1,9}[.)]|#{1,6})[^\S\r\n]*+){0,2}"
 _BOX = re.compile(rf"({_LEAD})\[(\s{{0,2}}+(?:[xXхХ]|[^\w\s\]]\ufe0f?)?\s{{0,2}})\](?![(\[:])\s*(.*)")
 _TICK = re.compile(rf"(?m)^({_LEAD})\[[xX]\](?![(\[:])")
 _TICKS = "xXхХ×✓✔☑✅"
-_MARKDOWN = MarkdownIt("commonmark", {"maxNesting": 100}).disable(["code", "inline"])
+_MARKDOWN = MarkdownIt("commonmark", {"maxNesting": 40}).disable(["code", "inline"])
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,8 @@ def _parse(checklist: Checklist, data: bytes) -> Sequence[Item]:
 def _outline(checklist: Checklist, text: str) -> _Outline:
     if "\0" in text:
         raise UsageError(f"{checklist.file} holds NUL bytes, as UTF-16 does. Save it as UTF-8.")
+    if text.count("\n") > MAX_LINES:
+        raise UsageError(f"{checklist.file} is over the limit of {MAX_LINES:,} lines. Split it.")
     lines, tokens = text.split("\n"), _MARKDOWN.parse(text)
     hidden = {number for token in tokens for number in _hidden(token, lines, checklist.file)}
     boxes = {n: box for n, line in enumerate(lines) if n not in hidden and (box := _BOX.match(line)) and box[3]}
