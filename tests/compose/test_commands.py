@@ -102,6 +102,7 @@ def test_start_writes_a_role_from_an_idea_then_runs_the_loop(project, script):
     assert project.git("diff", "--name-only", "main", "sandbox/x") == "app.py"
 
 
+@pytest.mark.slow
 def test_start_repeats_a_finished_role_and_leaves_a_paused_composition(project, script):
     model = cast(script, architect=[Fault(401), SPEC])
     composer(project, "compose", "full", *REQUEST, "--name", "x")
@@ -111,6 +112,7 @@ def test_start_repeats_a_finished_role_and_leaves_a_paused_composition(project, 
     assert model.roles() == ["analyst", "architect", "tester", "tester", "architect", "developer", "reviewer"]
 
 
+@pytest.mark.slow
 def test_projects_own_role_writes_its_own_document(project, script):
     model = cast(script, developer=["Beware of overflow.", write()])
     steps = '[[steps]]\ntype = "role"\nrole = "auditor"\ndocument = "threats.md"\n[[steps]]\ntype = "ralph"\n'

@@ -10,7 +10,7 @@ import pexpect
 import pytest
 from support.github import fake_github, host_on_github, needs
 from support.processes import running_in
-from support.project import write
+from support.project import run, write
 from support.roles import REQUIREMENTS, SPEC, add_remote, cast
 
 from ralph.testing import CLEAN, Call, Reply, review
@@ -58,6 +58,19 @@ def test_full_survives_a_kill_in_every_step_and_pays_only_for_the_call_in_flight
     assert model.roles() == [role for role in answers for _ in range(3)]
     assert all(model.of(role)[2].messages == model.of(role)[1].messages for role in answers)
     assert remote.git("show", "sandbox/x:app.py") == "VALUE = 1"
+
+
+def test_document_written_as_a_file_survives_a_kill(project, script):
+    def kill(request):
+        child.kill()
+        return "Nobody hears this."
+
+    cast(script, analyst=[run("echo Written > requirements.md"), kill, "See the file."])
+    child = subprocess.Popen(["composer", "compose", "full", *REQUEST], cwd=project.root, stdout=subprocess.DEVNULL)
+    assert (child.wait(120), project.run("composer", "resume").status) == (-signal.SIGKILL, 0)
+
+    assert project.box().read("requirements.md") == "Written\n"
+    assert project.git("diff", "--name-only", "main", "sandbox/x") == "app.py"
 
 
 def test_detached_run_is_followed_stopped_and_carried_on(project, script):

@@ -142,6 +142,7 @@ def test_edit_after_the_verdict_is_reviewed_before_it_is_pushed(project, script,
     assert remote.git("branch", "--list", "sandbox/x") == ""
 
 
+@pytest.mark.slow
 def test_preview_lists_the_users_unpushed_commits_too(project, script):
     cast(script)
     add_remote(project)

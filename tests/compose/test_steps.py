@@ -63,6 +63,7 @@ def test_users_edits_to_a_document_count_and_a_new_request_leaves_it_behind(proj
     assert "tuple" not in model.of("reviewer")[1].text
 
 
+@pytest.mark.slow
 def test_projects_own_spec_is_left_alone(project, script):
     project.commit({"spec.md": "Ours\n"})
     model = cast(script)
@@ -136,6 +137,7 @@ def test_role_that_never_delivers_stops(project, script, answer):
     assert not (project.box().root / "requirements.md").exists()
 
 
+@pytest.mark.slow
 def test_note_answers_a_roles_question_and_goes_no_further(project, script):
     model = cast(script, architect=["<promise>DECIDE:Int or float?</promise>", SPEC])
     stopped = compose()
@@ -147,6 +149,7 @@ def test_note_answers_a_roles_question_and_goes_no_further(project, script):
     assert "An int, please" not in model.of("developer")[0].text
 
 
+@pytest.mark.slow
 def test_cut_role_carries_on_in_its_conversation(project, script):
     model = cast(script, analyst=[Call("read_file", path="app.py"), REQUIREMENTS])
     assert compose("role", role="analyst", max_turns=1).outcome is Outcome.GUARD
@@ -154,6 +157,7 @@ def test_cut_role_carries_on_in_its_conversation(project, script):
     assert "VALUE = 0" in model.requests[1].last
 
 
+@pytest.mark.slow
 def test_rejected_commit_goes_back_to_the_role(project, script):
     project.hook("pre-commit", "! grep TODO app.py")
     model = cast(script, developer=[write("# TODO\n"), write()])
@@ -163,6 +167,7 @@ def test_rejected_commit_goes_back_to_the_role(project, script):
     assert project.git("log", "--format=%s", "main..sandbox/x") == "Raise the value"
 
 
+@pytest.mark.slow
 def test_budget_spans_the_steps_and_is_granted_anew(project, script):
     cast(script)
     results = [compose(budget=1e-9) for _ in range(4)]
@@ -181,6 +186,7 @@ def test_flags_beat_a_steps_settings_which_beat_the_projects(project, script):
     assert "delegate" not in model.of("developer")[0].tools
 
 
+@pytest.mark.slow
 def test_mended_command_is_taken_up_without_repeating_a_step(project, script):
     model = cast(script)
     failed = compose(composition(project, role("analyst"), 'type = "command"\ncommand = "echo No such tool; false"'))
@@ -191,6 +197,7 @@ def test_mended_command_is_taken_up_without_repeating_a_step(project, script):
     assert [event.name for event in project.events(steps.StepBegan)] == ["analyst", "command", "command"]
 
 
+@pytest.mark.slow
 def test_distill_step_stands_in_for_the_documents(project, script):
     model = cast(script)
     assert compose(composition(project, role("architect"), 'type = "distill"', RALPH)).clean
@@ -205,6 +212,7 @@ def test_distill_step_stands_in_for_the_documents(project, script):
     )
 
 
+@pytest.mark.slow
 def test_another_request_starts_from_the_first_step(project, script):
     model = cast(script)
     for request in ("One", "Two", "One"):
@@ -212,6 +220,7 @@ def test_another_request_starts_from_the_first_step(project, script):
     assert [SPEC in request.text for request in model.requests] == [False] * 3
 
 
+@pytest.mark.slow
 def test_composition_in_the_checkout_leaves_the_users_changes(project, script):
     cast(script)
     remote = add_remote(project)

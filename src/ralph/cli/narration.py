@@ -65,7 +65,7 @@ def narrate(event: e.Event) -> Iterator[Text]:
             yield _line("agent", one_line(event.agent), "dim")
         case s.DocumentWritten():
             yield _line("file", event.path)
-        case s.StepEnded(outcome=Outcome.CLEAN):
+        case s.StepEnded(outcome=Outcome.CLEAN, last=False):
             yield _line("done", clip(event.reason, 4000), "dim" if event.skipped else "green")
 
 

@@ -34,7 +34,7 @@ class Command:
         again = self.sitting.template.again or ""
         try:
             said = await self._sequence.run()
-            ended = CompositionEnded(Outcome.CLEAN, said, self._afterwards())
+            ended = CompositionEnded(Outcome.CLEAN, said, self._afterwards(), self.sitting.clean)
         except (asyncio.CancelledError, KeyboardInterrupt):
             self._end(CompositionEnded(Outcome.INTERRUPTED, "Nothing is lost.", again))
             raise
@@ -85,7 +85,7 @@ class Command:
             return f"sandbox ralph {name}"
         if not sitting.target.sandbox:
             return "git log"
-        return f"sandbox clean {name} --keep-branch" if sitting.position.published else f"sandbox merge {name}"
+        return f"sandbox clean {name} --keep-branch" if sitting.pushed else f"sandbox merge {name}"
 
     def _end(self, ended: CompositionEnded) -> Composed:
         sitting, sandbox = self.sitting, self.sitting.target.sandbox
@@ -103,10 +103,11 @@ class Command:
             sitting.root,
             sandbox.branch if sandbox else sitting.target.repository.git.branch(),
             self.session.steps,
-            sitting.clean and ended.outcome is Outcome.CLEAN,
+            ended.clean,
+            ended.label,
             sitting.usage,
             sitting.model_calls,
-            sitting.position.published is not None,
+            sitting.pushed,
             self.session.pull_request,
             sitting.last_loop,
         )

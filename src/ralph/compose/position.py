@@ -28,6 +28,7 @@ class Position:
         states = self._states[self.key]
         match event:
             case s.CompositionStarted():
+                self.published = self.published if event.request == self.request else None
                 self.key, self.request = event.key, event.request
                 for name in list(self._states[event.key]) if event.afresh else ():
                     self._reopen(name)

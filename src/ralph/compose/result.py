@@ -24,10 +24,13 @@ class Composed:
     """Each step's state."""
     clean: bool
     """It ended on the files of a clean verdict. A composition without a ralph step can be complete but not clean."""
+    label: str
+    """The outcome in words: `complete` where it is `CLEAN` and the work is not."""
     usage: Usage
     """Of this command, as is `model_calls`."""
     model_calls: int
     pushed: bool = False
+    """The remote has the branch as it is now."""
     pull_request: str | None = None
     loop: Result | None = None
     """Of the last ralph step, if this command ran one."""
@@ -35,10 +38,6 @@ class Composed:
     @property
     def exit_code(self) -> int:
         return int(self.outcome)
-
-    @property
-    def label(self) -> str:
-        return "complete" if self.outcome is Outcome.CLEAN and not self.clean else self.outcome.label
 
     def to_json(self) -> dict[str, Any]:
         plain = {"outcome": self.label, "exit_code": self.exit_code, "path": str(self.path), "usage": vars(self.usage)}

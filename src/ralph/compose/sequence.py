@@ -70,7 +70,7 @@ class Sequence:
             raise
         finally:
             sitting.note = None
-        sitting.record(StepEnded(step.name, Outcome.CLEAN, said))
+        sitting.record(StepEnded(step.name, Outcome.CLEAN, said, last=step is self.steps[-1]))
         return said
 
     async def _require_clean(self) -> None:

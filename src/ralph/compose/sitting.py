@@ -35,6 +35,7 @@ class Sitting:
     last_loop: Result | None = None
     clean: bool = False
     """Whether the last step saw that the files are those of a clean verdict."""
+    pushed: bool = False
     position: Position = field(init=False)
 
     def __post_init__(self) -> None:

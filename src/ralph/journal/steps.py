@@ -36,6 +36,8 @@ class StepEnded(Event):
     """`CLEAN` means that the step is done. It says nothing about the work: only `Ended` does."""
     reason: str = ""
     skipped: bool = False
+    last: bool = False
+    """Its reason is then the composition's too."""
 
 
 @dataclass(frozen=True)
@@ -74,3 +76,9 @@ class CompositionEnded(Event):
     outcome: Outcome
     reason: str
     next: str
+    clean: bool = False
+    """It ended on the files of a clean verdict."""
+
+    @property
+    def label(self) -> str:
+        return "complete" if self.outcome is Outcome.CLEAN and not self.clean else self.outcome.label

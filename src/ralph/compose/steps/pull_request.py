@@ -41,6 +41,7 @@ async def perform(step: Step, settings: Settings, sitting: Sitting) -> str:
             return _not_possible(run, f"Nothing was pushed. {NO_REMOTE}")
         earlier = sitting.position.published
         if earlier and (earlier.remote, earlier.commit) == (remote, commit) and not run.settings.pr:
+            sitting.pushed = True
             return f"It is pushed already{f', for {earlier.url}' if earlier.url else '.'}"
         if not await _is_wanted(run, sitting, preview, commit):
             return "Nothing was pushed." + ("" if problem else " To push and open the pull request, pass --pr.")
@@ -112,6 +113,7 @@ async def _publish(run: Run, sitting: Sitting, remotes: Remotes, preview: Previe
     remote, branch, earlier = preview.remote, preview.branch, sitting.position.published
     home, base = await asyncio.to_thread(remotes.home_of, run.base)
     await remotes.push(remote, commit, branch)
+    sitting.pushed = True
     fork, github = await asyncio.to_thread(remotes.hosted, remote), await GitHub.behind(remotes, home or remote)
     if not github or not fork or fork.host != github.repo.host or not github.outside.has("gh"):
         run.record(Published(remote, branch, commit))

@@ -1,6 +1,5 @@
 """One role, once: it writes a document, or it changes files. Neither makes the work clean."""
 
-import os
 from dataclasses import replace
 
 from ralph.compose.definition import Step
@@ -9,7 +8,7 @@ from ralph.compose.sitting import Sitting
 from ralph.compose.steps.changes import commit, undone
 from ralph.config.settings import Settings
 from ralph.errors import Stop, UnreadableReview
-from ralph.journal.events import PassEnded
+from ralph.journal.events import PassEnded, PassStarted
 from ralph.journal.steps import DocumentWritten
 from ralph.loop.run import Run
 from ralph.outcome import Outcome
@@ -48,20 +47,27 @@ async def _system(run: Run, sitting: Sitting, step: Step, topic: str) -> str:
 
 
 async def _write(run: Run, sitting: Sitting, dialogue: Dialogue, name: str) -> str:
-    root, new = run.workspace.root, not os.path.lexists(run.workspace.root / name)
-
     def collect() -> str | None:
-        """An agent that can write files may write this one, instead of answering with it."""
-        if not new or (data := read_inside(root, name, MAX_TEXT_BYTES // 2)) is None:
-            return None
-        (root / name).unlink()
-        return data.decode("utf-8-sig", "replace")
+        return _written(run, name, sitting.position.beginnings[dialogue.topic])
 
     async with undone(run, dialogue.role):
         ended = await replace(dialogue, collect=collect).hold(run, sitting)
+        if ended.document is not None and collect() is not None:
+            (run.workspace.root / name).unlink()
     path = documents.keep(run.workspace, run.folder, name, ended.document or ended.text)
     run.record(DocumentWritten(name, str(path)))
     return f"Wrote {path.name}."
+
+
+def _written(run: Run, name: str, began: PassStarted) -> str | None:
+    """An agent that can write files may write its document, instead of answering with it."""
+    workspace, sandbox = run.workspace, run.workspace.sandbox
+    data = None if sandbox and name in sandbox.local else read_inside(workspace.root, name, MAX_TEXT_BYTES // 2)
+    if data is None or workspace.git("ls-tree", "--name-only", began.tree, "--", name):
+        return None
+    # One that git ignores is in no snapshot, and may be the user's.
+    ignored = workspace.git.maybe("ls-files", "--others", "--ignored", "--exclude-standard", "--", name)
+    return None if ignored else data.decode("utf-8-sig", "replace")
 
 
 async def _advise(run: Run, sitting: Sitting, dialogue: Dialogue) -> str:
