@@ -122,6 +122,13 @@ def test_projects_own_role_writes_its_own_document(project, script):
     assert "<threats.md>\nBeware of overflow.\n</threats.md>" in model.of("reviewer")[0].text
 
 
+def test_start_with_only_ralph_is_the_loop(project, script):
+    model = cast(script)
+    assert project.sandbox("start", "x", *REQUEST).status == 64
+    assert project.sandbox("start", "x", "--ralph", *REQUEST, "--json").json["clean"]
+    assert model.roles() == ["developer", "reviewer"]
+
+
 def test_distill_folds_the_documents_and_changes_no_request(project, script):
     model = cast(script)
     project.sandbox("start", "x", "--role", "architect", *REQUEST)

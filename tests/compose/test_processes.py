@@ -106,6 +106,17 @@ def test_headless_goes_to_the_background(project, script, words, status):
     assert project.sandbox("log", "x", "-f").status == status
 
 
+def test_run_in_the_checkout_detaches_too(project, script):
+    asked = threading.Event()
+    cast(script, developer=[lambda request: asked.set() or Reply("Late", delay=100)])
+    project.commit({".ralph/plan.md": "- [ ] Raise the value\n"})
+    assert command(project, "ralph", "run", "--detach").stderr == "" and asked.wait(90)
+
+    assert project.sandbox("stop", "--json").json["stopped"]
+    followed = project.sandbox("log", "-f")
+    assert (followed.status, "Raise the value" in followed.out) == (130, True)
+
+
 def test_detached_run_that_cannot_begin_says_why(project, script):
     cast(script)
     ran = command(project, "sandbox", "ralph", "x", "--context", "Go", "--base", "nope", "--detach", "--json")

@@ -1,6 +1,5 @@
 """Running git and gh with the user's credentials, where nothing that an agent wrote can run."""
 
-import os
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from ralph.secrets import Secrets
 from ralph.text import one_line
 from ralph.workspace.isolation import Box, Command, Unconfined
 from ralph.workspace.process import Shell
+from ralph.workspace.programs import path_outside
 from ralph.workspace.repository import Repository
 from ralph.workspace.sandbox import sandboxes_folder
 
@@ -25,10 +25,7 @@ class Outside:
 
     @property
     def _path(self) -> str:
-        """Without the work trees: an activated virtualenv there would let an agent supply `gh` or `ssh`."""
-        trees = [tree.resolve() for tree in (self.repository.git.root, sandboxes_folder(self.repository))]
-        folders = (folder for folder in os.get_exec_path() if os.path.isabs(folder))
-        return os.pathsep.join(f for f in folders if not any(map(Path(f).resolve().is_relative_to, trees)))
+        return path_outside(self.repository.git.root, sandboxes_folder(self.repository))
 
     def has(self, program: str) -> bool:
         return bool(shutil.which(program, path=self._path))

@@ -23,12 +23,13 @@ async def commit(run: Run, message: str, before: Before) -> CheckResult | None:
 
 
 @asynccontextmanager
-async def undone(run: Run, role: str) -> AsyncIterator[None]:
-    """For a role that only reads. In a checkout a change may be the user's, so there it stays."""
+async def undone(run: Run, role: str, but: str = "") -> AsyncIterator[None]:
+    """For a role that may only add the file `but`. In a checkout a change may be the user's, so there it stays."""
     workspace, tree = run.workspace, await run.workspace.current()
     try:
         yield
     finally:
-        if workspace.sandbox and (written := await workspace.changes(tree, await workspace.snapshot())):
+        written = await workspace.changes(tree, await workspace.snapshot()) if workspace.sandbox else []
+        if any((change.path, change.status) != (but, "A") for change in written):
             ref, names = await workspace.restore(tree), one_line(", ".join(change.path for change in written))
             run.record(Notice(f"Undid what was written while the {role} worked: {names}. It is kept in {ref}."))

@@ -50,10 +50,10 @@ async def _write(run: Run, sitting: Sitting, dialogue: Dialogue, name: str) -> s
     def collect() -> str | None:
         return _written(run, name, sitting.position.beginnings[dialogue.topic])
 
-    async with undone(run, dialogue.role):
+    async with undone(run, dialogue.role, but=name):
         ended = await replace(dialogue, collect=collect).hold(run, sitting)
-        if ended.document is not None and collect() is not None:
-            (run.workspace.root / name).unlink()
+    if ended.document is not None and collect() is not None:
+        (run.workspace.root / name).unlink()
     path = documents.keep(run.workspace, run.folder, name, ended.document or ended.text)
     run.record(DocumentWritten(name, str(path)))
     return f"Wrote {path.name}."
