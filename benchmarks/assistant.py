@@ -7,9 +7,10 @@ import time
 from statistics import median
 
 from benchmarks.bench import place, table
-from ralph import Settings, events
+from ralph import Settings
 from ralph.assistant.assistant import Assistant
 from ralph.assistant.place import Place
+from ralph.journal import events
 from ralph.testing import Call, ScriptedModel
 
 FILES, RUNS, TURNS = 50_000, 9, 500

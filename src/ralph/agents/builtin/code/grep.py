@@ -16,6 +16,8 @@ from ralph.workspace.process import CANNOT_START
 LONGEST_LINE = 300
 _TIMEOUT = 120
 _MOST_BYTES = 20_000_000
+# The litter that is not a folder is binary, and matching its patterns would add a tenth to each search.
+_SKIPPED = [pattern for pattern in LITTER if pattern.endswith("/")]
 # Not `.ignore` files, which git does not know: a developer could hide code from a reviewer with one.
 _RIPGREP: tuple[str, ...] = (
     "rg",
@@ -26,7 +28,7 @@ _RIPGREP: tuple[str, ...] = (
     "--engine=auto",
     "--crlf",
 )
-_RIPGREP += (f"--max-columns={LONGEST_LINE}", "--max-columns-preview", *(f"--glob=!{p}" for p in (".git", *LITTER)))
+_RIPGREP += (f"--max-columns={LONGEST_LINE}", "--max-columns-preview", *(f"--glob=!{p}" for p in (".git", *_SKIPPED)))
 
 
 class _Enough(Exception):
@@ -43,7 +45,7 @@ async def grep(stage: Stage, flags: Sequence[str], pattern: str, path: str, most
     records = await _run(stage, [*_RIPGREP, *arguments, path], end, most) if shutil.which("rg") else None
     if records is None:
         git = ["--no-literal-pathspecs", "grep", "--untracked", "-I", *([] if "-F" in flags else ["-P"]), *arguments]
-        litter = [] if is_litter(path) else [f":(exclude,glob)**/{p}{'**' * p.endswith('/')}" for p in LITTER]
+        litter = [] if is_litter(path) else [f":(exclude,glob)**/{folder}**" for folder in _SKIPPED]
         records = await _run(stage, stage.workspace.git.argv(*git, f":(literal){path}", *litter), end, most)
     return [record.removeprefix("./").removesuffix("\r") for record in records or ()]
 
