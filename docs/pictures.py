@@ -18,14 +18,14 @@ from ralph.cli.sandbox.demo import run_demo
 from ralph.compose.report.page import as_html
 from ralph.compose.report.runs import report_on
 
-COLUMNS = 104
+COLUMNS = 80
 WINDOW = "1120,1172"
 
 
 def terminal(output: str, folder: Path) -> str:
     output = output.replace(str(folder), "~")
     console = Console(file=io.StringIO(), record=True, width=COLUMNS)
-    console.print(Text.assemble(("$ ", "dim"), ("sandbox demo", "bold")), Text.from_ansi(output.rstrip()), sep="\n")
+    console.print(Text.assemble(("$ ", "dim"), ("sandbox demo", "bold")), Text.from_ansi(output.rstrip()), "", sep="\n")
     # Rich's template loads a font from the web.
     offline = re.sub(r"(?s)@font-face \{\{.*?\}\}|<!--.*?-->", "", CONSOLE_SVG_FORMAT)
     offline = offline.replace("Fira Code", "Menlo, DejaVu Sans Mono")

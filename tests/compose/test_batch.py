@@ -43,6 +43,7 @@ def test_requests_run_at_once_and_one_failure_does_not_stop_the_rest(project, sc
     assert project.git("show", "sandbox/c:c.py") == "VALUE = 2"
     steps = project.run("composer", "report", "c", "--json").json["by_step"]
     assert {step: part["model_calls"] for step, part in steps.items()} == {"ralph": 4, "pull-request": 0}
+    assert project.run("composer", "report", "c").out.startswith("c: clean. The review is clean")
 
     broken.clear()
     model.requests.clear()
@@ -84,7 +85,15 @@ def test_a_429_holds_back_the_other_requests(project, script):
 
     script(develop, lambda asked: calls.append(time.time()) or CLEAN)
 
-    assert batch(project, *backlog(project, "a", "b")).status == 0
+    project.commit({".ralph.toml": 'isolation = "none"'})
+    ran = batch(project, *backlog(project, "a", "b"))
+
+    assert ran.status == 0
+    assert [ran.err.count(said) for said in ("paid by ANTHROPIC_API_KEY", "Slow down.", "Ignored isolation")] == [
+        1,
+        1,
+        1,
+    ]
     assert min(calls) >= project.events(Waiting, "a")[0].until
 
 

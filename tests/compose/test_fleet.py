@@ -2,12 +2,13 @@
 
 import asyncio
 import signal
+import subprocess
 import threading
 from collections import Counter
 
 import pytest
 from support.backlog import backlog, developer, name_of, reviewer, states, turn
-from support.fleet import MISSING, TEMPORAL, Workers, temporal_server
+from support.fleet import MISSING, TEMPORAL, Workers, started, temporal_server
 from support.processes import wait_for
 from support.roles import SPEC, add_remote, cast
 from temporalio.client import Client
@@ -177,6 +178,23 @@ def test_a_whole_composition_runs_on_a_worker_and_the_submitter_publishes_it(
     assert (ran.status, model.roles()) == (0, ["analyst", "architect", "developer", "reviewer"])
     assert project.box("a").read("spec.md").strip() == SPEC
     assert remote.git("show", "sandbox/a:app.py") == "VALUE = 1"
+
+
+def test_the_submitter_can_leave_and_come_back_in_another_clone(project, script, remote, workers, batch, monkeypatch):
+    review = Hold(reviewer(1), lambda asked: True)
+    model, files = script(developer, review), backlog(project, "a")
+    workers.start("one")
+    command = ["composer", "batch", *files, "--temporal", workers.address, "--remote", "origin"]
+    with started(command, stdout=subprocess.PIPE, text=True) as submitter:
+        wait_for(lambda: review.held)
+        submitter.send_signal(signal.SIGINT)
+        assert "1 request with the workers" in submitter.communicate()[0]
+    project.git("clone", "-q", remote.root, "../other")
+    monkeypatch.chdir("../other")
+    review.release.set()
+
+    assert (submitter.returncode, batch(*files).status, len(model.requests)) == (130, 0, 2)
+    assert project.git("-C", "../other", "show", "sandbox/a:a.py") == "VALUE = 1"
 
 
 def test_a_server_that_is_not_there_is_named(project, remote):

@@ -58,12 +58,12 @@ def batch(
     items = items_from_files(files or ()) + (asyncio.run(items_from_label(label)) if label is not None else [])
     work = Batch(items, composition, settings, ".", base, role, _JOBS if jobs is None else jobs, rate)
     with Table(quiet=json) as table:
-        work = replace(work, on_start=table.start, on_end=table.end)
+        work = replace(work, listeners=[table], tell=table.tell, on_start=table.start, on_end=table.end)
         try:
             if temporal:
                 from ralph.compose.fleet.api import Fleet
 
-                fleet = Fleet(temporal, heartbeat, table.tell)
+                fleet = Fleet(temporal, heartbeat)
                 tally = fleet.run(work, "cancel" if cancel else "detach" if detach else "wait")
             else:
                 _make_room()

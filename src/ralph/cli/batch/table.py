@@ -11,6 +11,7 @@ from rich.live import Live
 from rich.text import Text
 
 from ralph.compose.batch.rows import Row, Tally
+from ralph.journal import events as e
 from ralph.outcome import Outcome
 from ralph.text import count, dollars, duration, one_line, printable
 
@@ -24,6 +25,8 @@ class Table:
         self._live = ExitStack()
         self._began = time.monotonic()
         self._width = 0
+        self._told: set[str] = set()
+        self._waiting_until = 0.0
 
     def __enter__(self) -> Self:
         return self
@@ -31,6 +34,20 @@ class Table:
     def __exit__(self, *error: object) -> None:
         with suppress(OSError):
             self._live.close()
+
+    def __call__(self, event: e.Event) -> None:
+        match event:
+            case e.PassStarted():
+                self._once(f"Agent: {event.agent}", "dim")
+            case e.Waiting():
+                self._once(f"Waiting: {event.reason}", "yellow")
+                self._waiting_until = max(self._waiting_until, event.until)
+
+    def _once(self, line: str, style: str) -> None:
+        """Every request would say it."""
+        if line not in self._told:
+            self._told.add(line)
+            self._print(Text(one_line(line, 400), style))
 
     def start(self, tally: Tally) -> None:
         self.tally, self._width = tally, min(max(len(row.name) for row in tally.rows), 40)
@@ -45,6 +62,8 @@ class Table:
                 f"{row.name:<{self._width}}  ", ending, f"{dollars(row.usage.cost):>8}  {one_line(said, 600)}".rstrip()
             )
         )
+        for notice in row.notices:
+            self._print(Text(f"  {one_line(notice, 1000)}", "yellow"))
 
     def tell(self, line: str) -> None:
         self._print(Text(printable(line), "yellow"))
@@ -72,7 +91,9 @@ class Table:
             table.add_row(
                 *(Text(one_line(str(cell), 40)) for cell in cells), style="dim" if row.state == "queued" else ""
             )
-        return Group(table, Text(printable(self.tally.summary + self._spent()), "bold", no_wrap=True))
+        left = self._waiting_until - time.time()
+        waiting = f"; waiting {duration(left)}" if left > 0 else ""
+        return Group(table, Text(printable(self.tally.summary + self._spent() + waiting), "bold", no_wrap=True))
 
     def _spent(self) -> str:
         assert self.tally

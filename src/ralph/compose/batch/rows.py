@@ -14,6 +14,7 @@ from ralph.storage import is_disk_full
 from ralph.text import one_line
 
 _PHASES = {"develop": "developing", "check": "checking", "review": "reviewing"}
+_NOTICES = 20
 
 
 @dataclass
@@ -32,6 +33,8 @@ class Row:
     reason: str = ""
     next: str = ""
     pull_request: str | None = None
+    notices: tuple[str, ...] = ()
+    """What an ending repeats, such as that a check is flaky."""
 
     def __call__(self, event: e.Event) -> None:
         match event:
@@ -41,6 +44,8 @@ class Row:
                 self.state = _PHASES[step]
             case e.IterationStarted() | e.PassStarted():
                 self.iteration = event.iteration
+            case e.Notice(lasting=True):
+                self.notices = tuple(dict.fromkeys([*self.notices, one_line(event.text, 1000)]))[:_NOTICES]
             case e.Reviewed():
                 self.findings = len(event.findings)
             case e.ModelCalled():
@@ -75,7 +80,8 @@ class Row:
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> "Row":
         outcome = None if record["outcome"] is None else Outcome(record["outcome"])
-        return cls(**{**record, "usage": e.Usage(**record["usage"]), "outcome": outcome})
+        record = record | {"usage": e.Usage(**record["usage"]), "outcome": outcome, "notices": tuple(record["notices"])}
+        return cls(**record)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Sending a batch to a fleet, as callers see it."""
 
 import asyncio
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -24,7 +23,6 @@ class Fleet:
     address: str
     heartbeat: float = 60
     """Seconds of silence after which a worker counts as dead."""
-    tell: Callable[[str], object] = lambda line: None
 
     def run(self, batch: Batch, mode: Mode = "wait") -> Tally:
         """Submits what is left, and brings each result into a sandbox here. Ctrl-C leaves the work running."""
@@ -46,7 +44,7 @@ class Fleet:
         await submission.take_stock()
         await (submission.cancel() if mode == "cancel" else submission.submit(base, flags, self.heartbeat))
         if not attended and any(row.outcome is None for row in submission.tally.rows):
-            self.tell(f"No worker has asked for work on {queue} yet. Start one with the same remote: composer worker")
+            batch.tell(f"No worker has asked for work on {queue} yet. Start one with the same remote: composer worker")
         if mode != "detach":
             await submission.wait()
         return submission.tally

@@ -124,6 +124,7 @@ class _Activity:
 
 
 async def _beat(row: Row, seconds: float) -> None:
+    """With the counters, for the submitter's table, and without any text that could quote the work."""
     while True:
-        activity.heartbeat(replace(row, reason="", next="", outcome=None).to_json())
+        activity.heartbeat(replace(row, reason="", next="", notices=(), outcome=None).to_json())
         await asyncio.sleep(seconds)

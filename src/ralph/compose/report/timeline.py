@@ -5,7 +5,7 @@ from typing import Literal
 
 from ralph.journal import events as e
 from ralph.journal.log import diffstat
-from ralph.journal.steps import CompositionEnded, CompositionStarted, StepBegan, StepEnded
+from ralph.journal.steps import CompositionEnded, CompositionStarted, DocumentWritten, StepBegan, StepEnded
 from ralph.text import one_line
 
 
@@ -63,7 +63,9 @@ class Timeline:
                 span.seconds, span.usage = self.now - span.start, span.usage + event.usage
             case e.PassEnded() if span := self._open.pop(event.id, None):
                 span.seconds, span.status = self.now - span.start, event.status
-                span.summary = one_line(event.reason or event.text.strip().partition("\n")[0].lstrip("# "))
+                span.summary = one_line(event.reason or _opening(event.text))
+            case DocumentWritten() if self.spans and self.spans[-1].kind == "pass" and not self.spans[-1].summary:
+                self.spans[-1].summary = f"Wrote {event.name}"
             case e.Committed(changes=changes) if changes and (span := self._latest("developer")):
                 span.changes = diffstat(changes)
             case e.Reviewed() | e.ReviewVoided():
@@ -83,7 +85,6 @@ class Timeline:
         return span if span and span.role == role else None
 
     def _sum_up_review(self, event: e.Reviewed | e.ReviewVoided) -> None:
-        """The first line of a review is only a heading."""
         for span in reversed(self.spans):
             if span.role == "reviewer" and span.status == "finished":
                 span.status = "reviewed" if isinstance(event, e.Reviewed) else "void"
@@ -97,6 +98,12 @@ class Timeline:
             span = self._add(Span("check", result.command, event.iteration, start, result.seconds))
             span.status, span.output = result.status, result.output
             start += result.seconds
+
+
+def _opening(answer: str) -> str:
+    """Of a document or a review, the first line is only a heading."""
+    line = answer.strip().partition("\n")[0]
+    return "" if line.startswith("#") else line
 
 
 def _tally(review: e.Reviewed, seat: str) -> str:

@@ -18,19 +18,22 @@ class Verdict:
 class Verdicts:
     def __init__(self) -> None:
         self.latest = Verdict()
-        self._reviewed_clean = False
+        self._why_clean = ""
 
     def apply(self, event: e.Event) -> None:
         match event:
             case CompositionStarted() | StepBegan():
                 self.latest = Verdict()
             case e.Started():
-                self.latest, self._reviewed_clean = Verdict(), False
+                self.latest, self._why_clean = Verdict(), ""
             case e.Ended():
-                self.latest, self._reviewed_clean = self._of(event, bool(event.tree)), bool(event.tree)
+                self._why_clean = event.reason if event.tree else ""
+                self.latest = self._of(event)
             case CompositionEnded():
-                self.latest = self._of(event, self._reviewed_clean)
+                self.latest = self._of(event)
 
-    def _of(self, ending: e.Ended | CompositionEnded, reviewed: bool) -> Verdict:
-        unreviewed = ending.outcome is Outcome.CLEAN and not reviewed
-        return Verdict("complete" if unreviewed else ending.outcome.label, ending.reason, ending.next)
+    def _of(self, ending: e.Ended | CompositionEnded) -> Verdict:
+        if ending.outcome is not Outcome.CLEAN:
+            return Verdict(ending.outcome.label, ending.reason, ending.next)
+        reason = " ".join(dict.fromkeys([self._why_clean, ending.reason])).strip()
+        return Verdict("clean" if self._why_clean else "complete", reason, ending.next)
