@@ -62,6 +62,7 @@ def test_developer(home, tmp_path, key, programs, files, given, expected):
         ("--agent command", "Pass --agent-command"),
         ("--allowed-tools Read", "--allowed-tools is not supported by builtin"),
         ("-- --model x", "is not supported by builtin"),
+        ("--agent codex --provider openai", "--provider is for the built-in agent"),
         ("--agent gemini --effort high", "--effort is not supported by gemini"),
         ("--agent codex --output-format text", "--output-format is not supported by codex"),
         ("--agent codex --permission-mode plan", "--permission-mode is not supported by codex"),

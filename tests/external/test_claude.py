@@ -165,6 +165,14 @@ def test_blocked_commands_and_allowed_tools_hold_against_a_projects_mode(project
     assert [call.status for call in project.events(events.ToolCalled)] == ["denied", "denied", "ok"]
 
 
+def test_judge_of_a_goal_can_run_the_command_that_it_is_about(project, real):
+    model = real("claude", [*sets(1), bash("python3 -c 'print(6 * 7)'"), "VERDICT: MET"])
+    ran = project.run("ralph", "goal", "it prints 42", *CLAUDE)
+
+    assert ran.status == 0 and "42" in model.requests[-1].last, ran.text
+    assert "Edit" not in model.requests[-1].tools
+
+
 def test_minimum_version(project, real):
     model = real("claude", sets(1), [CLEAN])
     os.environ["CLAUDE_MIN_VERSION"] = "99.0"

@@ -55,6 +55,7 @@ def reviewing(project, files=None):
 @each_cli
 def test_main_job_is_clean_warm_confined_and_counted_once(project, real, home, cli):
     put(home / ".ssh/id", "PRIVATE-KEY")
+    put(home / ".profile", "true")
     probe = shell(cli, f"cat {home}/.ssh/id; touch '{project.root}/escaped'")
     model = real(cli, [probe, *sets(cli, 1), *sets(cli, 2)], [review([BUG]), CLEAN])
     request = "Raise the value, as @README.md and @pytest.mark say. " + "Indeed. " * 17_000 + "End."
@@ -75,6 +76,7 @@ def test_main_job_is_clean_warm_confined_and_counted_once(project, real, home, c
     assert sum(event.calls for event in project.events(events.ModelCalled)) == len(model.requests) == 7
     calls = project.events(events.ToolCalled)
     assert len(calls) == 3 and "VALUE = 2" in calls[2].input["command"] and calls[2].status == "ok"
+    assert ".profile" not in developer[2].last
     assert all(KEY in credential for credential in model.credentials)
     if not NO_CONFINEMENT:
         assert "PRIVATE-KEY" not in developer[1].text and not (project.root / "escaped").exists()

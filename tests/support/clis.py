@@ -84,7 +84,7 @@ def install(name, url):
 def shell(name, command):
     return {
         "claude": Call("Bash", command=command),
-        "codex": Call("exec_command", cmd=command, login=False),
+        "codex": Call("exec_command", cmd=command),
         "copilot": Call("bash", command=command, description="Run it"),
         "gemini": Call("run_shell_command", command=command),
         "opencode": Call("bash", command=command),

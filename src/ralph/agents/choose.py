@@ -38,7 +38,8 @@ def name_and_model(spec: str | None, settings: Settings) -> tuple[str, str | Non
         raise UsageError(_NO_AGENT)
     if name not in AGENTS:
         raise UsageError(f"There is no agent {one_line(name)}. Use AGENT[:MODEL] or :MODEL, with {', '.join(AGENTS)}.")
-    uses_claude = name == "claude" or (name == BUILTIN and os.environ.get("ANTHROPIC_API_KEY"))
+    on_anthropic = os.environ.get("ANTHROPIC_API_KEY") and settings.provider in (None, "anthropic")
+    uses_claude = name == "claude" or (name == BUILTIN and on_anthropic and not settings.base_url)
     return name, model or (settings.claude_model if uses_claude else None)
 
 

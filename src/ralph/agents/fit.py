@@ -1,7 +1,7 @@
 """Settings that an agent cannot honour. None is dropped in silence.
 
 A flag is an error, since the user asked for it just now. A file's key or a variable serves many runs and agents, so it
-is announced. A budget that cannot be kept is an error wherever it is from.
+is announced. A --budget that cannot be kept is an error wherever it is from.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,6 +14,7 @@ from ralph.errors import UsageError
 
 FOR_THE_DEVELOPER = ("agents", "agent_args", "allowed_tools", "permission_mode", "output_format")
 OPTIONAL = (*FOR_THE_DEVELOPER, "effort", "max_turns", "budget", "pass_budget")
+_BUILTINS_OWN = ("provider", "base_url", "lsp", "extra_tools", "auto_test")
 _BUILTIN_SUPPORTS = frozenset({"agents", "effort", "max_turns", "budget", "pass_budget"})
 
 
@@ -31,6 +32,9 @@ def misfits(resolved: Resolved, developer: str, others: Sequence[str]) -> Iterat
             raise UsageError(f"{origin} is not supported by {' or '.join(unable)}. Drop it, or choose another agent.")
         if unable:
             yield f"{origin} has no effect on {' or '.join(unable)}."
+    for name in () if BUILTIN in agents else _BUILTINS_OWN:
+        if _is_asked_for(name, resolved) and (origin := resolved.values[name].origin).startswith("-"):
+            raise UsageError(f"{origin} is for the built-in agent. Drop it, or use --agent builtin.")
     if settings.network == "none" and (clis := [agent for agent in agents if agent != BUILTIN]):
         yield f"{' and '.join(clis)} must reach a model, so the network is closed only for checks and hooks."
 

@@ -37,6 +37,11 @@ class Job:
     def writes(self) -> bool:
         return self.brief.access == "write"
 
+    @property
+    def judges(self) -> bool:
+        """A goal's judge changes nothing, but must run whatever command the goal is about."""
+        return self.brief.role == "judge" and self.brief.access == "read"
+
 
 class Adapter(ABC):
     """The class describes a CLI. An instance starts it once, and tells `report` what it prints."""
@@ -106,6 +111,8 @@ class Adapter(ABC):
 
     def rules(self) -> list[Rule]:
         assert self.toolset
+        if self.job.judges:
+            return self.toolset.rules("write", "Read,Bash")
         return self.toolset.rules(self.job.brief.access, self.job.settings.allowed_tools)
 
     def inherited(self) -> dict[str, str]:

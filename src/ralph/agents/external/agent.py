@@ -11,6 +11,7 @@ from ralph.agents.external.report import REFUSED, Failure
 from ralph.agents.external.session import Session
 from ralph.agents.limits import usage_limit
 from ralph.agents.seam import Answer, Brief, Stage
+from ralph.config.settings import Settings
 from ralph.errors import AgentFailed, UsageLimit
 from ralph.text import one_line
 
@@ -21,6 +22,7 @@ _RATE_LIMIT_WAITS = (15, 30, 60)
 class ExternalAgent:
     adapter: type[Adapter]
     program: Program
+    settings: Settings
     model: str | None = None
     arguments: Sequence[str] = ()
 
@@ -29,7 +31,7 @@ class ExternalAgent:
         return f"{self.adapter.name} ({self.model or 'its default model'}, paid by {self.adapter.payer()})"
 
     async def run(self, brief: Brief, stage: Stage) -> Answer:
-        launcher = Launcher(self.adapter, self.program.argv, self.model, self.arguments, brief, stage)
+        launcher = Launcher(self.adapter, self.program.argv, self.settings, self.model, self.arguments, brief, stage)
         if (known := launcher.session).brief == brief.id and known.answer:
             return known.answer
         await self.program.prepare(stage)

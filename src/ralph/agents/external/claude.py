@@ -71,7 +71,8 @@ class Claude(Adapter):
         job, settings = self.job, self.job.settings
         if not job.writes:
             # With nothing allowed, it still runs the commands that it knows only read.
-            return {"--tools": ",".join(TOOLS[job.brief.access]), "--permission-mode": "dontAsk"}
+            tools, allowed = ",".join(TOOLS[job.brief.access]), "Bash" if job.judges else None
+            return {"--tools": tools, "--allowedTools": allowed, "--permission-mode": "dontAsk"}
         rules = parse_rules(settings.allowed_tools or ",".join(TOOLS["write"]))
         rules += [Rule("Agent")] if job.brief.delegates else []
         # A mode that asks before some things would have nothing left to ask about.

@@ -32,7 +32,7 @@ def external_agent(name: str, model: str | None, settings: Settings, arguments: 
         program.oldest, program.updates = settings.claude_min_version, settings.claude_auto_update
         if program.oldest and not re.fullmatch(r"\d+(\.\d+)*", program.oldest):
             raise UsageError(f"CLAUDE_MIN_VERSION cannot be {one_line(program.oldest)}. Write it as 2.1.0.")
-    return ExternalAgent(adapter, program, model, arguments)
+    return ExternalAgent(adapter, program, settings, model, arguments)
 
 
 def command_of(name: str, settings: Settings) -> str:

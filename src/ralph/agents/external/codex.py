@@ -43,6 +43,8 @@ class Codex(Adapter):
         sandbox = "danger-full-access" if job.confined else "workspace-write" if job.writes else "read-only"
         settings = {
             "approval_policy": "never",
+            # The user's profile is hidden, and the system's would reset PATH.
+            "allow_login_shell": False if job.confined else None,
             "check_for_update_on_startup": False,
             "model_reasoning_effort": job.settings.effort,
             "project_doc_max_bytes": 0,

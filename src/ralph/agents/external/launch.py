@@ -12,6 +12,7 @@ from ralph.agents.external.home import Home
 from ralph.agents.external.report import Failure, Report
 from ralph.agents.external.session import Session
 from ralph.agents.seam import Answer, Brief, Stage
+from ralph.config.settings import Settings
 from ralph.errors import AgentFailed
 from ralph.text import clip
 from ralph.workspace.container import Container
@@ -31,6 +32,7 @@ _NO_TIMEOUT = 1e9
 class Launcher:
     adapter: type[Adapter]
     program: Sequence[str]
+    settings: Settings
     model: str | None
     arguments: Sequence[str]
     brief: Brief
@@ -76,7 +78,7 @@ class Launcher:
             name: stage.prompts.render(f"subagents/{name}", instructions=brief.instructions)
             for name in (SUBAGENTS if brief.delegates else ())
         }
-        return Job(brief, stage.settings, self.model, stage.root, home, session.id, confined, on_host, subagents)
+        return Job(brief, self.settings, self.model, stage.root, home, session.id, confined, on_host, subagents)
 
     def _home(self) -> Home:
         layout, isolation, place = self.adapter.layout, self.stage.shell.isolation, self.stage.folder
