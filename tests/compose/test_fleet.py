@@ -7,6 +7,7 @@ import threading
 from collections import Counter
 
 import pytest
+from support import clis
 from support.backlog import backlog, developer, name_of, reviewer, states, turn
 from support.fleet import MISSING, TEMPORAL, Workers, started, temporal_server
 from support.processes import wait_for
@@ -126,6 +127,8 @@ def test_cancelling_or_stopping_a_worker_keeps_the_work_of_an_unfinished_pass(pr
     second = Hold(steps, lambda asked: turn(asked)[2] == 1)
     third = Hold(second, lambda asked: turn(asked)[2] == 2)
     model, files = script(third, [CLEAN]), backlog(project, "a")
+    batch(*files, "--detach")
+    assert states(batch(*files, "--cancel")) == {"a": "stopped"}
     first_worker = workers.start("one")
     batch(*files, "--detach")
     wait_for(lambda: second.held)
@@ -195,6 +198,29 @@ def test_the_submitter_can_leave_and_come_back_in_another_clone(project, script,
 
     assert (submitter.returncode, batch(*files).status, len(model.requests)) == (130, 0, 2)
     assert project.git("-C", "../other", "show", "sandbox/a:a.py") == "VALUE = 1"
+
+
+def test_an_agent_cli_is_taken_over_without_its_login_travelling(project, script, remote, workers, batch, tmp_path):
+    review = Hold(lambda asked: CLEAN, lambda asked: True)
+    model, files = (
+        script([clis.shell("claude", "echo 'VALUE = 1' > app.py"), "Raise the value"], review),
+        backlog(project, "a"),
+    )
+    clis.install("claude", model.url)
+    clis.put(tmp_path / "worker-one/.claude/.credentials.json", '{"note": "the first worker\'s login"}')
+    batch(*files, "--agent", "claude", "--detach")
+    first = workers.start("one")
+    wait_for(lambda: review.held)
+    first.terminate()
+    first.wait()
+    review.release.set()
+    workers.start("two")
+
+    assert (batch(*files).status, len(model.asked("developer"))) == (0, 2)
+    assert project.git("show", "sandbox/a:app.py") == "VALUE = 1"
+    everything = remote.git("log", "--patch", "-m", "--text", "--all")
+    assert "claude (" in everything
+    assert not [secret for secret in (clis.KEY, "worker's login") if secret in everything]
 
 
 def test_a_server_that_is_not_there_is_named(project, remote):

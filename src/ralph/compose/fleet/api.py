@@ -43,7 +43,7 @@ class Fleet:
         batch.on_start(submission.tally)
         await submission.take_stock()
         await (submission.cancel() if mode == "cancel" else submission.submit(base, flags, self.heartbeat))
-        if not attended and any(row.outcome is None for row in submission.tally.rows):
+        if not attended and mode != "cancel" and any(row.outcome is None for row in submission.tally.rows):
             batch.tell(f"No worker has asked for work on {queue} yet. Start one with the same remote: composer worker")
         if mode != "detach":
             await submission.wait()

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
+from temporalio.api.enums.v1 import PendingActivityState
 from temporalio.client import Client, WorkflowExecutionDescription, WorkflowExecutionStatus, WorkflowFailureError
 from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.service import RPCError, RPCStatusCode
@@ -24,6 +25,10 @@ from ralph.outcome import Outcome
 
 _AT_ONCE = 8
 _LOOKS_A_SECOND = 50
+_AT_WORK = (
+    PendingActivityState.PENDING_ACTIVITY_STATE_STARTED,
+    PendingActivityState.PENDING_ACTIVITY_STATE_CANCEL_REQUESTED,
+)
 
 
 class Submission:
@@ -33,6 +38,7 @@ class Submission:
         self._rows = {item.name: plan.row(item) for item in batch.items}
         self._running: set[Item] = set()
         self._closed: dict[Item, WorkflowExecutionDescription] = {}
+        self._cancelling = False
         self._tips: dict[str, str] = {}
         self.tally = Tally(tuple(self._rows.values()))
 
@@ -83,6 +89,7 @@ class Submission:
                 await self._client.get_workflow_handle(self._id(item)).cancel()
 
         await self._each(self._open, cancel)
+        self._cancelling = True
 
     async def wait(self) -> None:
         while items := self._open:
@@ -127,7 +134,12 @@ class Submission:
         if await found.memo_value("key", None) != self._plan.key(item):
             raise UsageError(f"Another request is running as {item.name}. Cancel the workflow {found.id}, or wait.")
         self._running.add(item)
-        for pending in found.raw_description.pending_activities:
+        activities = found.raw_description.pending_activities
+        # It takes a worker to act on a cancellation, and there may be none. Without one there is nothing to save.
+        if self._cancelling and not any(pending.state in _AT_WORK for pending in activities):
+            with suppress(RPCError):
+                await self._client.get_workflow_handle(found.id).terminate(reason="Cancelled while no worker had it.")
+        for pending in activities:
             for beat in await self._client.data_converter.decode(pending.heartbeat_details.payloads):
                 self._show(Row.from_json(beat))
 
