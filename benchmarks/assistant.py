@@ -4,13 +4,18 @@ import os
 import shutil
 import subprocess
 import time
+from itertools import islice
 from statistics import median
 
 from benchmarks.bench import place, table
 from ralph import Settings
+from ralph.agents.builtin import conversation as c
 from ralph.assistant.assistant import Assistant
+from ralph.assistant.meter import Meter
 from ralph.assistant.place import Place
+from ralph.assistant.sessions import Session
 from ralph.journal import events
+from ralph.journal.journal import Journal
 from ralph.testing import Call, ScriptedModel
 
 FILES, RUNS, TURNS = 50_000, 9, 500
@@ -52,26 +57,24 @@ def symbols(folder):
     return [("A name's first look-up", ms(first)), ("A repeated look-up", ms(median(repeated)))]
 
 
-def saving(folder):
-    """All that a turn writes: its reply, a result of 4 kB, the journal and the session's record."""
-    from ralph.agents.builtin import conversation as c
-    from ralph.assistant.meter import Meter
-    from ralph.assistant.sessions import Session
-    from ralph.journal.journal import Journal
-
-    session, seconds = Session.start(folder), []
-    conversation, meter = (
-        c.Conversation(session.conversation),
-        Meter(session, Settings(), Journal(session.folder).record),
-    )
+def turns(folder):
+    """The seconds for all that each turn writes: its reply, a result of 4 kB, the journal and the session's record."""
+    session = Session.start(folder)
+    conversation = c.Conversation(session.conversation)
+    meter = Meter(session, Settings(), Journal(session.folder).record)
     for turn in range(TURNS):
         began = time.perf_counter()
         meter.record(events.ModelCalled("task", "assistant", "model", events.Usage(100, 100)))
         conversation.add(c.Reply("Reading.", (c.Call(str(turn), "read_file", {"path": "a.py"}),), "done", "model"))
         conversation.add(c.Result(str(turn), "line\n" * 800))
         meter.record(events.ToolCalled("task", "assistant", "read_file", {"path": "a.py"}))
-        seconds.append(time.perf_counter() - began)
-    return [("Saving a turn, 1-25", ms(median(seconds[:25]))), ("Saving a turn, 476-500", ms(median(seconds[-25:])))]
+        yield time.perf_counter() - began
+
+
+def saving(folder):
+    """A new session's turns alternate with an old one's, so that both meet the same load."""
+    early, late = zip(*zip(turns(folder), islice(turns(folder), TURNS - 25, None), strict=False), strict=True)
+    return [("Saving a turn, 1-25", ms(median(early))), ("Saving a turn, 476-500", ms(median(late)))]
 
 
 def ms(seconds):
