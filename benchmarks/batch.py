@@ -79,7 +79,7 @@ def kill_a_worker(after, requests=20):
 
 
 def two_workers():
-    header = ("Killed after (s)", "Clean", "With one commit a round", "Taken over", "Model calls")
+    header = ("Killed after (s)", "Clean", "With one commit a round", "Resumed from a push", "Model calls")
     header += ("Repeated: in flight", "Repeated: answered, not yet pushed")
     table("20 requests on two workers, one killed with SIGKILL", header, map(kill_a_worker, (4, 9, 20)))
 
