@@ -2,6 +2,8 @@ from .agents.seam import Agent as Agent
 from .agents.seam import Answer as Answer
 from .agents.seam import Brief as Brief
 from .agents.seam import Stage as Stage
+from .assistant.assistant import Assistant as Assistant
+from .assistant.assistant import TaskResult as TaskResult
 from .compose.api import Composer as Composer
 from .compose.batch.api import Batch as Batch
 from .compose.batch.items import Item as Item

@@ -67,8 +67,8 @@ class Confined:
 
     @cached_property
     def _hidden(self) -> set[str]:
-        named = filter(os.path.exists, map(os.path.expanduser, [*policy.hidden_paths(), *self._options.hide]))
-        return set(map(str, set(_real(named)).difference(_real(self._options.allow_read))))
+        named = set(_real([*policy.hidden_paths(), *self._options.hide]))
+        return {str(path) for path in named.difference(_real(self._options.allow_read)) if os.path.exists(path)}
 
     @cached_property
     def _readable(self) -> list[str]:
