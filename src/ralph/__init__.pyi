@@ -1,3 +1,4 @@
+from . import events as events
 from .agents.seam import Agent as Agent
 from .agents.seam import Answer as Answer
 from .agents.seam import Brief as Brief
@@ -37,8 +38,6 @@ from .errors import Stop as Stop
 from .errors import UnreadableReview as UnreadableReview
 from .errors import UsageError as UsageError
 from .errors import UsageLimit as UsageLimit
-from .journal import events as events
-from .journal import steps as steps
 from .journal.journal import read_events as read_events
 from .loop.api import Loop as Loop
 from .loop.gate import Decision as Decision

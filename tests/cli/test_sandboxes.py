@@ -63,6 +63,12 @@ def test_merge_fast_forwards_and_clean_removes(clean):
     assert (clean.git("branch", "--list", "sandbox/*"), clean.box().root.parent.exists()) == ("", False)
 
 
+def test_merged_sandbox_stays_clean_without_a_model_call(clean):
+    clean.sandbox("merge", "x")
+    ran = clean.sandbox("ralph", "x", "--json")
+    assert (ran.status, ran.json["model_calls"]) == (0, 0)
+
+
 def test_merge_with_a_base_that_moved(clean):
     clean.commit({"other.txt": "x\n"})
     assert clean.sandbox("merge", "x").status == 0

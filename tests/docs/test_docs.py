@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 import typer
 from markdown_it import MarkdownIt
+from support.project import write
 
 import ralph
 from ralph.cli import dispatch, main
 from ralph.config.sources import resolve
 from ralph.testing import CLEAN
-from support.project import write
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -64,7 +64,9 @@ def test_links(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         headings = re.findall(r"(?m)^#+ (.*)", target.read_text()) if anchor else []
-        assert not anchor or anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings], anchor
+        assert not anchor or anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings], (
+            anchor
+        )
 
 
 def test_reference_is_current():

@@ -142,3 +142,13 @@ def test_background_server_lives_until_the_pass_ends(project, script):
     beating = "a=$(cat $TMPDIR/beat); sleep 0.3; test $a != $(cat $TMPDIR/beat)"
     script([start, [run(beating), *write()[:1], Call("declare_done")]], [CLEAN])
     assert project.ralph("--check", f"! {{ {beating}; }}", "-n", 1).status == 0
+
+
+def test_nested_repository_goes_back_to_the_developer(project, script):
+    make = (
+        "git init -q lib && cd lib && echo x > a.py && git add . && git -c user.name=a -c user.email=a@b commit -qm a"
+    )
+    model = script([[run(make), Call("declare_done")], [run("rm -rf lib/.git"), Call("declare_done")]], [CLEAN])
+    assert project.ralph().status == 0
+    assert "lib is a git repository" in model.requests[1].last
+    assert project.git("show", "sandbox/x:lib/a.py") == "x"

@@ -82,6 +82,11 @@ def test_loops_share_an_event_loop(project, script):
     assert [result.clean for result in asyncio.run(several())] == [True] * 4
 
 
+def test_every_public_name_imports_first():
+    program = "import ralph; ralph.events.Ended, ralph.events.StepBegan; from ralph import *"
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
 def test_no_trace_is_sent_to_langsmith(project, script, monkeypatch):
     from langchain_core.tracers.context import _tracing_v2_is_enabled
     from langsmith.utils import get_env_var

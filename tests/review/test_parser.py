@@ -49,6 +49,8 @@ SHAPES = {
     "resolved": ("## Must Fix\nNone." + NONE_ELSE + "## Resolved\n### Must Fix\n- [a.py:1] One", 0, 0, 0),
     "resolved headings": ("## Must Fix\nNone." + NONE_ELSE + "## Resolved\n### [a.py:1] One\nIt is fixed.", 0, 0, 0),
     "resolved title": ("## Must Fix\nNone.\n## Resolved\n- Must Fix: [a.py:1] Unresolved import", 0, 0, 0),
+    "titles that look empty": ("## Must Fix\n### Empty\n### No comments\n### `None`\n### Nothing: it is lost", 4, 0, 0),
+    "one word": ("## Must Fix\n- Empty" + NONE_ELSE, 1, 0, 0),
     "none of": ("## Must Fix\nNone of the inputs are checked" + NONE_ELSE, 1, 0, 0),
     "none the value": ("## Must Fix\n- `None` is returned for an empty list" + NONE_ELSE, 1, 0, 0),
     "no tests": ("## Must Fix\nNo tests cover the parser." + NONE_ELSE, 1, 0, 0),

@@ -4,11 +4,11 @@ import shutil
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.project import Project
 
 import ralph
 from ralph.config.sources import resolve
 from ralph.workspace.workspace import open_workspace
-from support.project import Project
 
 NAMES = st.sampled_from(["a", "b", "dir/c", "dir/é f", "-x"])
 STEPS = st.tuples(st.sampled_from(["write", "write", "remove", "ignore", "chmod", "stage", "restore"]), NAMES)

@@ -52,7 +52,7 @@ def application(node: Entry | Group) -> typer.Typer:
 
 
 def dispatch(program: str, node: Entry | Group, arguments: Sequence[str]) -> int:
-    arguments = [_BOOLEANS.get(word.lower(), word) for word in arguments]
+    arguments = [_respelt(word) for word in arguments]
     try:
         program, node, arguments = _descend(program, node, arguments)
     except RalphError as error:
@@ -92,8 +92,11 @@ def _descend(program: str, node: Entry | Group, arguments: list[str]) -> tuple[s
     return program, node, arguments
 
 
-# Users of the review loop write this flag with a value, which a boolean flag cannot otherwise take.
-_BOOLEANS = {"--no-agents=false": "--agents", "--no-agents=true": "--no-agents"}
+def _respelt(word: str) -> str:
+    """People write these switches with a value, which a switch cannot take."""
+    if word.startswith("--resume="):
+        return word.replace("--resume", "--session", 1)
+    return {"--no-agents=false": "--agents", "--no-agents=true": "--no-agents"}.get(word.lower(), word)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from ralph.config.settings import Settings
 from ralph.config.sources import OPTIONS, resolve
 from ralph.errors import UsageError
 from ralph.loop.api import Loop
-from ralph.loop.seats import seat_reviewers
+from ralph.loop.seats import seat_reviewers, with_agents
 from ralph.loop.target import Target
 from ralph.workspace.checks import as_checks
 
@@ -24,7 +24,7 @@ def step_settings(composition: Composition, target: Target, loop: Loop) -> dict[
         own = {key: _validated(key, value, target, where) for key, value in step.settings.items()}
         settings[step.name] = _layered(step, own, loop.settings, target.settings)
         try:
-            _check_cast(step, resolve(settings[step.name], target.project).settings, target, prompts, loop)
+            _check_cast(step, replace(target, resolved=resolve(settings[step.name], target.project)), prompts, loop)
         except UsageError as error:
             raise UsageError(f"{where} cannot run. {error}" if theirs else str(error)) from error
     return settings
@@ -57,7 +57,10 @@ def _layered(step: Step, own: dict[str, Any], flags: Settings, users: Settings) 
     return Settings(**{**default, **own, **given, **fixed})
 
 
-def _check_cast(step: Step, settings: Settings, target: Target, prompts: Prompts, loop: Loop) -> None:
+def _check_cast(step: Step, target: Target, prompts: Prompts, loop: Loop) -> None:
+    if not loop.developer:
+        target = with_agents(target)
+    settings = target.settings
     if step.role:
         roles = [name for name in prompts.names() if "/" not in name]
         if step.role not in roles:
@@ -68,5 +71,4 @@ def _check_cast(step: Step, settings: Settings, target: Target, prompts: Prompts
     if settings.fallback:
         choose_agent(settings.fallback, settings)
     if step.type == "ralph":
-        own = replace(target, resolved=replace(target.resolved, settings=settings))
-        seat_reviewers(own, prompts, loop.reviewers, loop.developer)
+        seat_reviewers(target, prompts, loop.reviewers, loop.developer)

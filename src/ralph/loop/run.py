@@ -101,7 +101,13 @@ class Run:
         return self.workspace.files.get(name, self.folder / name)
 
     async def diff_base(self) -> str:
-        return await asyncio.to_thread(merge_base, self.workspace.git, self.base) if self.base else self.history.origin
+        if not self.base:
+            return self.history.origin
+        base = await asyncio.to_thread(merge_base, self.workspace.git, self.base)
+        review, last = self.history.review, self.history.committed
+        # Once the work is merged it no longer differs from the base, but its review is still about that change.
+        merged = review and last and (last.commit, last.tree) == (base, review.tree)
+        return review.base if review and merged else base
 
     def publish(self) -> None:
         self.views.write()

@@ -74,7 +74,7 @@ def _is_finding(heading: Block, current: _Section) -> bool:
     """A heading with a place belongs to the severity above it, whatever its level."""
     placed = heading.text.startswith("[") and not _tagged(heading) and not severity_of(heading.text)
     numbered = current.level == LABEL_LEVEL and heading.level > 2 and re.match(r"\d+[.)] ", heading.text)
-    return bool(current.severity and (placed or numbered or vocabulary.says_none(heading.text)))
+    return bool(current.severity and (placed or numbered or is_empty_marker(heading)))
 
 
 def _opens(heading: Block, stack: list[_Section]) -> _Section | None:

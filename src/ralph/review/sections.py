@@ -30,6 +30,8 @@ def findings_in(blocks: Sequence[Block], severity: Severity) -> Iterator[Finding
 def is_empty_marker(block: Block) -> bool:
     if block.kind == "row":
         return all(vocabulary.says_none(cell) or cell.isdigit() for _, cell in block.cells)
+    if block.kind == "heading":
+        return vocabulary.heading_says_none(block.text) and "`" not in block.text
     nested = re.search(r"\n\s*(?:[-*+]|\d+[.)]) ", block.text)
     return block.kind != "verbatim" and not nested and vocabulary.says_none(block.text)
 

@@ -56,6 +56,7 @@ _NONE = re.compile(
     r"|all (?:previous |earlier |prior )?(?:\w+ )?(?:are |were |have been )?(?:resolved|fixed|addressed))"
     r"(?:\W*$|\s*[.!;,:(—–]\s*|\s+-+\s+)"
 )
+_NONE_AS_HEADING = re.compile(rf"(?:none|n/a|no {_KINDS}(?:issues|findings|items|blockers|nitpicks)){_AFTER}\W*|")
 RESERVATION = re.compile(r"(?i)\W*(?:but|except|however|although|though|other than|apart from|aside from|actually)\b")
 _NOTHING_BLOCKS = re.compile(
     rf"(?:(?:i (?:found|have|see) |there (?:are|were) )?no (?:(?:blocking|must[ -]fix|remaining|open) )?{_THINGS}"
@@ -116,12 +117,17 @@ def stated_count(text: str) -> int | None:
 
 def says_none(text: str) -> bool:
     words = plain(text)
-    if words.strip(" .)") in ("", "no", "0", "empty"):
+    if words.strip(" .)") in ("", "0") or text.strip("*_ .").lower() == "(empty)":
         return True
     none = _NONE.match(words)
     if not none or text.lstrip().startswith("`None` "):
         return False
     return not RESERVATION.match(words[none.end() :]) and not STILL_OPEN.search(text[:2000])
+
+
+def heading_says_none(text: str) -> bool:
+    """Stricter, since `No comments` or `Nothing: the list is lost` can be a finding's title."""
+    return bool(_NONE_AS_HEADING.fullmatch(plain(text)))
 
 
 def verdict_of(line: str, *, labelled: bool = False) -> bool | None:

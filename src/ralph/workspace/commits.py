@@ -9,11 +9,11 @@ from pathlib import Path
 from ralph.journal.events import CheckResult
 from ralph.text import one_line, printable
 from ralph.workspace import diffs
-from ralph.workspace.checks import matches
 from ralph.workspace.git import Git, GitError
 from ralph.workspace.hooks import run_hooks
 from ralph.workspace.isolation import Command, Unconfined
 from ralph.workspace.process import Shell
+from ralph.workspace.refusals import why_not_commit
 from ralph.workspace.trees import graft, index_entries
 from ralph.workspace.workspace import Workspace
 
@@ -44,8 +44,9 @@ async def commit_work(workspace: Workspace, message: str, before: Before | None 
         tree = await asyncio.to_thread(_without_users_changes, workspace, head, now, before)
         if tree == head_tree:
             return Commit(head, now)
-        if leak := await asyncio.to_thread(_leak, workspace, head, tree):
-            return Commit(head, now, leak)
+        if refusal := await asyncio.to_thread(why_not_commit, workspace, head, tree):
+            workspace.snapshots.start_over()
+            return Commit(head, now, refusal)
         final_message, rejection = await run_hooks(workspace, tree, printable(workspace.secrets.redact(message)))
         rewritten, now = now != (after := await workspace.current()), after
         if not (rejection and rewritten and may_retry):
@@ -91,20 +92,6 @@ def apply_change(git: Git, index: Path, old: str, new: str, path: str) -> bool:
     except GitError:
         return False
     return True
-
-
-def _leak(workspace: Workspace, head: str, tree: str) -> CheckResult | None:
-    paths, recent, last = set(), "", ""
-    for path, line in diffs.changed_lines(workspace.git, head, tree):
-        if line[0] == "+" and path not in paths:
-            # A private key's header and its first line are told apart from a placeholder only together.
-            recent = f"{recent}\n{line[1:]}" if path == last and "PRIVATE KEY" in recent[-200:] else line[1:]
-            last = path
-            if (keys := workspace.secrets.find(recent)) and not matches(path, workspace.settings.allow_secrets):
-                had = workspace.git.maybe("cat-file", "blob", f"{head}:{path}") or ""
-                paths |= {path} if any(key not in had for key in keys) else set()
-    advice = "Read it from the environment, or use an obvious placeholder. The setting allow_secrets exempts a file."
-    return CheckResult("secret scan", "failed", f"A key is in {', '.join(sorted(paths))}. {advice}") if paths else None
 
 
 async def make_commit(workspace: Workspace, tree: str, parents: Sequence[str], message: str) -> str:

@@ -17,7 +17,7 @@ from ralph.workspace.isolation import Box, Command, Launch
 _DENIAL = re.compile(r"(?i)permission denied|operation not permitted|\bEACCES\b|\bEPERM\b")
 _NOT_INSTALLED = "nono-py is not installed for this Python"
 HINT = (
-    "Ralph confines commands to the work tree, $TMPDIR and package caches, and hides credentials. "
+    "Ralph confines commands: they can write to the work tree and $TMPDIR, and cannot read credentials. "
     "The user can allow more with the settings allow_write, allow_read, pass_env and network."
 )
 

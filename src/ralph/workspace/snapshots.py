@@ -68,6 +68,10 @@ class Snapshots:
         script = f"{self._line('read-tree', tree)} && {self._line('checkout-index', '--all', f'--prefix={folder}/')}"
         await self._run(script, self._folder / "export-index")
 
+    def start_over(self) -> None:
+        """Forget the last snapshot's index, in which a nested repository would stay one whatever became of it."""
+        self._last = None
+
     def follow_index(self) -> None:
         """Ralph itself has just committed the last snapshot, so the change to the user's index tells nothing new."""
         self._seed = self._users_index()

@@ -1,5 +1,6 @@
 """`sandbox ralph`: the main job."""
 
+import shlex
 from typing import Annotated
 
 import typer
@@ -38,6 +39,8 @@ def run(
     from ralph.cli.running import run_loop
 
     again = repeatable(invocation, "--context", "--context-file", "--issue", "--note")
+    # In a sandbox the review has been had, and what is next is the developer.
+    again = again if name == "." else shlex.join(word for word in shlex.split(again) if word != "--review")
     request, _ = request_and_issue(context, context_file, issue)
     result = run_loop(ralph.Loop(name, request, settings, base=base, branch=branch, again=again), json=json)
     annotate(result.findings, annotations, json=json)
