@@ -76,11 +76,12 @@ def times(harnesses):
     task = tasks.make("one file", **tasks.TUNED["one file"])
     for harness in harnesses:
         instant = [measure(harness, task) for _ in range(5)]
-        slow = measure(harness, task, delay=2)
+        slow, batched = (measure(harness, task, delay=2, batches=batches) for batches in (False, True))
         yield (
             harness,
             f"{median(c.seconds for c in instant):.2f} s",
             f"{slow.seconds:.1f} s",
+            f"{batched.seconds:.1f} s",
             f"{slow.megabytes:.0f} MB",
         )
 
@@ -95,7 +96,9 @@ def main(chosen=tasks.TUNED | tasks.HELD_OUT):
     if peer:
         table("--agent claude / claude, one call a reply", header, costs("ralph --agent claude", "claude", chosen))
     table(
-        "Wall time", ["Harness", "Instant model", "2 s a reply", "Peak memory"], times(HARNESSES if peer else ["ralph"])
+        "Wall time",
+        ["Harness", "Instant model", "2 s a reply", "2 s, calls batched", "Peak memory"],
+        times(HARNESSES if peer else ["ralph"]),
     )
 
 

@@ -4,6 +4,7 @@ import json
 import statistics
 import sys
 import time
+from itertools import pairwise
 
 import psutil
 
@@ -53,7 +54,7 @@ def measure(file, text, size):
     samples = json.loads(ran.output)
     for start in (0, size // 2 - WINDOW // 2, size - WINDOW):
         window = samples[start : start + WINDOW]
-        times = [1000 * (later[0] - earlier[0]) for earlier, later in zip(window, window[1:], strict=False)]
+        times = [1000 * (later[0] - earlier[0]) for earlier, later in pairwise(window)]
         yield file, f"{start + 1}–{start + WINDOW}", f"{statistics.median(times):.0f}", f"{window[-1][1]:.0f}"
 
 

@@ -148,8 +148,7 @@ def _request(workspace: Workspace, folder: Path, given: str | None) -> str:
         if not workspace.settings.review and not (folder / "journal.jsonl").exists():
             raise UsageError(MISSING)
         return ""
-    for path in (shown, kept):
-        loop_files.write(path, text.encode(errors="replace") + b"\n")
+    loop_files.keep_request(shown, folder, text)
     return with_documents(workspace.sandbox, folder, text, given=bool(given))
 
 

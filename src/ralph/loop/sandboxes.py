@@ -33,9 +33,8 @@ async def acreate_sandbox(
         raise UsageError(f"The sandbox {name} exists. Run `sandbox ralph {name}`, or choose another name.")
     async with target.open() as workspace:
         assert workspace.sandbox
-        for path in (workspace.files[loop_files.REQUEST], workspace.sandbox.run_folder / loop_files.REQUEST):
-            if text:
-                loop_files.write(path, text.encode(errors="replace") + b"\n")
+        if text:
+            loop_files.keep_request(workspace.files[loop_files.REQUEST], workspace.sandbox.run_folder, text)
         return workspace.sandbox
 
 

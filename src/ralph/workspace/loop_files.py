@@ -27,6 +27,12 @@ def write(path: Path, data: bytes) -> None:
     replace_file(path, data)
 
 
+def keep_request(shown: Path, run_folder: Path, text: str) -> None:
+    """Where the user can edit it, and where an agent cannot delete it."""
+    for path in (shown, run_folder / REQUEST):
+        write(path, text.encode(errors="replace") + b"\n")
+
+
 def exclude_from_git(common: Path) -> None:
     """Git has no exclude file per worktree. This one is local to the repository, unlike `.gitignore`."""
     path = make_folder(common / "info") / "exclude"

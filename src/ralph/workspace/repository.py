@@ -1,6 +1,7 @@
 """The repository that a command runs in, and where Ralph keeps its state for it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from ralph.errors import UsageError
@@ -37,7 +38,7 @@ class Repository:
         worktree = self.git.directory != self.common and self.git.maybe("config", "core.worktree")
         return (self.common / worktree).resolve() if worktree else self.git.root
 
-    @property
+    @cached_property
     def state(self) -> Path:
         name = self.common.parent.name if self.common.name == ".git" else self.common.name
         return home() / "projects" / f"{name[:40]}-{digest(self.common)[:8]}"

@@ -80,15 +80,17 @@ class Snapshots:
         """The index of the last snapshot is kept, so that finding nothing changed costs one `git status`."""
         last, self._last = self._last, None
         forget = f"{self._line('update-index', '--force-remove', '--', *self._left_out)} && " if self._left_out else ""
-        write = forget + self._line("write-tree")
+        write = self._line("write-tree")
         if last and self._seed == self._users_index():
-            # A file that has just come to be ignored would stay in this index, so new rules start from the user's.
-            cases = f'"") echo {last};; *.gitignore*) ;; *) {write};;'
+            # A file that has just come to be ignored would stay in this index, so that starts from the user's.
+            # So does one that is left out, and that a `!` rule has let in.
+            slipped = "".join(f"|*{shlex.quote(path.rpartition('/')[2])}*" for path in self._left_out)
+            cases = f'"") echo {last};; *.gitignore*{slipped}) ;; *) {write};;'
             script = f"added=$({self._line('add', '--all', '--verbose')}) && case $added in {cases} esac"
             self._last = await self._run(script, self._index)
         if not self._last:
             self._start_from_users_index()
-            self._last = await self._run(f"{self._line('add', '--all')} && {write}", self._index)
+            self._last = await self._run(f"{self._line('add', '--all')} && {forget}{write}", self._index)
         return self._last
 
     def _users_index(self) -> tuple[int, int, int] | None:
