@@ -13,6 +13,7 @@ import ralph
 from ralph.testing import CLEAN, Call
 
 pytestmark = confined
+JAVA = 'class A { public static void main(String[] a) throws Exception { java.io.File.createTempFile("abc", ""); } }'
 KEY = "sk-ant-" + "a7Qm2Xz9Lp4Rt8Vb1Nc6Hd3Jf5Kg0Wy" * 2
 
 
@@ -190,6 +191,7 @@ def test_ordinary_python_work(home, attempt):
             "npm",
             """mkdir d && (cd d && npm init -y && npm pack) && npm init -y && npm install --offline ./d/*.tgz""",
         ),
+        ("java", f"echo '{JAVA}' > $TMPDIR/A.java && java $TMPDIR/A.java"),
         ("cargo", "cargo init --vcs none --name app && echo /target > .gitignore && cargo build --offline"),
     ],
 )

@@ -63,7 +63,8 @@ class Confined:
             "write": [*self._writable, *map(str, (box.root, box.temporary, *command.write))],
             "network": command.needs_network or self._options.network == "open",
         }
-        return Launch(command.argv, {**box.environment(), **command.env}, rules)
+        env = {**box.environment(), **policy.temporary_variables(box.temporary), **command.env}
+        return Launch(command.argv, env, rules)
 
     @cached_property
     def _hidden(self) -> set[str]:

@@ -72,6 +72,7 @@ class Box:
             if name in self.pass_env or (name not in _DROPPED and (credentials or not is_credential(name, value)))
         }
         quiet = {"GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true", "GIT_PAGER": "cat", "PAGER": "cat"}
+        quiet |= {"npm_config_update_notifier": "false"}
         kept |= {"PATH": path_outside(self.root)} if credentials else {}
         return {**kept, **quiet, "PWD": str(self.root), "TMPDIR": str(self.temporary), MARKER: self.marker}
 

@@ -4,7 +4,7 @@ from fnmatch import fnmatchcase
 
 LITTER = """
 __pycache__/ *.py[co] .pytest_cache/ .mypy_cache/ .ruff_cache/ .hypothesis/ .tox/ .venv/ *.egg-info/ .coverage
-node_modules/ .DS_Store .*.sw[a-p] .ralph-draft-*
+.nyc_output/ node_modules/ .DS_Store .*.sw[a-p] .ralph-draft-*
 """.split()
 
 

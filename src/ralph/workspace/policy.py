@@ -89,6 +89,12 @@ def cache_paths() -> Iterator[Path]:
     yield from (Path.home() / "Library/Caches" / name for name in ("pip", "go-build", "Yarn", "pypoetry"))
 
 
+def temporary_variables(folder: Path) -> dict[str, str]:
+    """For tools that ignore TMPDIR: nyc writes to the home folder, and Java to /tmp."""
+    java = f'-Djava.io.tmpdir="{folder}" {os.environ.get("JAVA_TOOL_OPTIONS", "")}'.strip()
+    return {"SPAWN_WRAP_SHIM_ROOT": str(folder), "JAVA_TOOL_OPTIONS": java}
+
+
 def _moved(name: str) -> Path:
     """A path under the home folder, unless a variable has moved its first part."""
     first, _, rest = name.partition("/")
