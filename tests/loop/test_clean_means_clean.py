@@ -185,3 +185,12 @@ def test_no_sequence_of_outcomes_breaks_the_promise(tmp_path_factory, developing
             ] == "clean"
             assert "bad" not in files and files != "VALUE = 0\n"
             assert project.git("show", "sandbox/x:app.py") == files.strip()
+
+
+@pytest.mark.parametrize(("reviews", "label"), [("off", "complete"), ("each", "clean")])
+def test_only_reviewed_work_is_called_clean(project, script, reviews, label):
+    project.commit({".ralph/plan.md": "- [ ] Raise the value\n"})
+    script([write()], [CLEAN])
+    ran = project.run("ralph", "run", "--reviews", reviews, "--json")
+    assert (ran.status, ran.json["outcome"], ran.json["clean"]) == (0, label, label == "clean")
+    assert project.run("ralph", "--status").json["status"] == "completed"

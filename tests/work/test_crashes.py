@@ -61,7 +61,9 @@ def test_crash_at_any_write_of_a_tick_neither_loses_nor_doubles_it(project, monk
             library.Loop(".", repo=copy.root, work=find_work(copy.root), developer=developer).run()
             break
         except Killed:
-            assert library.Loop(".", repo=copy.root, work=find_work(copy.root), developer=developer).run().clean
+            assert (
+                library.Loop(".", repo=copy.root, work=find_work(copy.root), developer=developer).run().exit_code == 0
+            )
         assert (subjects(copy), developer.passes) == (["Add one", "Mark as done: TASK-1: Make one"], 1), step
         assert (copy.read(".agent/logs/LOG.md").count("## "), copy.git("status", "-s")) == (1, "?? .agent/history/")
     assert step >= 7

@@ -93,7 +93,7 @@ def next_command(command: str) -> Text:
 
 
 def ending(result: Result) -> Iterator[Text]:
-    yield verdict(result.outcome, result.reason)
+    yield verdict(result.outcome, result.reason, result.label)
     yield from particulars(result)
     yield Text(f"{diffstat(result.changes)}; {spent(result.model_calls, result.usage)}")
     yield Text(printable(f"Log: {result.log}"), "dim")

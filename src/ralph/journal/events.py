@@ -319,3 +319,8 @@ class Ended(Event):
     resumable: bool = False
     left: str | None = None
     """A checkout's snapshot, if some of the developer's work is uncommitted in it."""
+
+    @property
+    def label(self) -> str:
+        """Work that no reviewer has seen is complete, not clean."""
+        return "complete" if self.outcome is Outcome.CLEAN and not self.tree else self.outcome.label

@@ -60,7 +60,7 @@ def _entry(event: e.Event) -> str | None:
         case e.TaskDone():
             return f"**Done:** {inert(event.title)}"
         case e.Ended():
-            return f"**Ended, {event.outcome.label}:** {inert(event.reason)}"
+            return f"**Ended, {event.label}:** {inert(event.reason)}"
     return None
 
 

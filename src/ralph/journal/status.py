@@ -63,5 +63,5 @@ class Status:
             case e.CircuitChanged():
                 self.circuit = event.state
             case e.Ended():
-                self.state, self.reason, self.next = event.outcome.label, event.reason, event.next
+                self.state, self.reason, self.next = event.label, event.reason, event.next
                 self.clean_tree = event.tree

@@ -135,6 +135,7 @@ async def _end(run: Run, ended: Ended, question: Question | None = None) -> Resu
     history = run.history
     return Result(
         ended.outcome,
+        ended.label,
         ended.reason,
         ended.next,
         run.name,

@@ -15,6 +15,8 @@ from ralph.review.findings import Finding
 @dataclass(frozen=True)
 class Result:
     outcome: Outcome
+    label: str
+    """The outcome in words. Exit status 0 is `clean` after a review, and `complete` without one."""
     reason: str
     next: str
     """The command to run next."""
@@ -38,15 +40,15 @@ class Result:
 
     @property
     def clean(self) -> bool:
-        return self.outcome is Outcome.CLEAN
+        return self.label == Outcome.CLEAN.label
 
     @property
     def exit_code(self) -> int:
         return int(self.outcome)
 
     def to_json(self) -> dict[str, Any]:
-        fields = {name: value for name, value in vars(self).items() if name != "question"}
-        summary = {"outcome": self.outcome.label, "exit_code": self.exit_code, "clean": self.clean}
+        fields = {name: value for name, value in vars(self).items() if name not in ("question", "label")}
+        summary = {"outcome": self.label, "exit_code": self.exit_code, "clean": self.clean}
         return dict(json.loads(json.dumps({**fields, **summary}, default=_plain)))
 
 

@@ -62,8 +62,7 @@ def log(
     if running or not ended:
         say("\nIt is still running." if running else "\nIt is not running, and recorded no ending.")
         return ralph.Outcome.INTERRUPTED if follow else 0
-    label = ended.label if isinstance(ended, CompositionEnded) else ""
-    console.print(verdict(ended.outcome, ended.reason, label), next_command(ended.next), sep="\n")
+    console.print(verdict(ended.outcome, ended.reason, ended.label), next_command(ended.next), sep="\n")
     return ended.outcome if follow else 0
 
 

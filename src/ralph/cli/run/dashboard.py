@@ -24,7 +24,7 @@ from ralph.work.runs import current_status
 from ralph.workspace.repository import Repository
 
 _EVENTS, _SECONDS = 200, 0.5
-_STYLES = {"running": "cyan", "clean": "green"}
+_STYLES = {"running": "cyan", "clean": "green", "complete": "green"}
 
 
 def show(repository: Repository, folder: Callable[[], Path | None], *, follow: bool) -> None:

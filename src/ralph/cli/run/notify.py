@@ -42,7 +42,7 @@ class Notifier:
         if not _desktop(title, text) and sys.stderr.isatty():
             print("\a", end="", file=sys.stderr, flush=True)
         if self._webhook:
-            outcome = {"outcome": event.outcome.label, "exit_code": event.outcome} if isinstance(event, e.Ended) else {}
+            outcome = {"outcome": event.label, "exit_code": event.outcome} if isinstance(event, e.Ended) else {}
             # Chat services read <…> in `text` as links and mentions.
             words = escape(f"{title}: {text}", quote=False)
             self._post(self._webhook, {"text": words, "event": event.type, "project": self._project, **outcome})
@@ -64,7 +64,7 @@ def _words(event: e.Event) -> str | None:
         case e.Waiting() if event.until - event.ts >= _LONG_WAIT:
             return f"{event.reason} Waiting {duration(event.until - event.ts)}."
         case e.Ended():
-            return f"{event.outcome.label.capitalize()}. {event.reason}"
+            return f"{event.label.capitalize()}. {event.reason}"
     return None
 
 

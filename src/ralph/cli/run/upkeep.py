@@ -17,7 +17,14 @@ from ralph.workspace.files import read_inside
 from ralph.workspace.repository import Repository
 from ralph.workspace.sandbox import hold
 
-_STATES = {"running": "running", "new": "not started", "clean": "completed", "agent failed": "error", "bug": "error"}
+_STATES = {
+    "running": "running",
+    "new": "not started",
+    "clean": "completed",
+    "complete": "completed",
+    "agent failed": "error",
+    "bug": "error",
+}
 
 
 def status_record(status: Status, repository: Repository) -> dict[str, object]:
