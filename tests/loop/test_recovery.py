@@ -3,6 +3,7 @@
 import errno
 import os
 import signal
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -19,7 +20,7 @@ SLOW = run("echo ran >> count; trap '' TERM; setsid sleep 600 & sleep 600")
 def stuck_in_a_command(project, script):
     model = script([Call("list_dir"), SLOW, write()], [CLEAN])
     process = start(project)
-    wait_for(lambda: sum(child.name() == "sleep" for child in running_in(project.box().root)) == 2)
+    wait_for(lambda: sum(child.info["name"] == "sleep" for child in running_in(project.box().root)) == 2)
     return model, process
 
 
@@ -55,7 +56,8 @@ def test_busy_sandbox_is_refused_and_a_killed_run_blocks_nobody(project, script)
 def test_everything_killed_with_torn_files_and_a_stale_git_lock(project, script):
     model, process = stuck_in_a_command(project, script)
     for victim in [*psutil.Process(process.pid).children(), process]:
-        victim.kill()
+        with suppress(psutil.NoSuchProcess):
+            victim.kill()
     process.communicate()
     assert running_in(project.box().root)
     for file in ralph.Repository.find().run_folder("x").rglob("*.jsonl"):

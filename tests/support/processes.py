@@ -27,8 +27,9 @@ def wait_for(condition, seconds=90):
 
 
 def running_in(folder):
+    """Each has `info["name"]`, which unlike `name()` is still there when the process has gone."""
     found = []
-    for process in psutil.process_iter():
+    for process in psutil.process_iter(["name"]):
         with suppress(psutil.Error):
             if process.cwd().startswith(str(folder)) and process.status() != psutil.STATUS_ZOMBIE:
                 found.append(process)

@@ -72,7 +72,7 @@ def test_crash_at_any_write_of_a_tick_neither_loses_nor_doubles_it(project, monk
 def cut_off(project, script, name, command):
     model = script([run(f"{command}; sleep 600"), does("touch later.txt", "Add one")])
     process = subprocess.Popen(["ralph", "--once"], stdin=subprocess.DEVNULL, start_new_session=True)
-    wait_for(lambda: any(child.name() == "sleep" for child in running_in(project.root)))
+    wait_for(lambda: any(child.info["name"] == "sleep" for child in running_in(project.root)))
     os.killpg(process.pid, getattr(signal, name))
     process.wait()
     wait_for(lambda: [child.pid for child in running_in(project.root)] == [os.getpid()])
