@@ -55,6 +55,8 @@ def test_busy_sandbox_is_refused_and_a_killed_run_blocks_nobody(project, script)
 
 def test_everything_killed_with_torn_files_and_a_stale_git_lock(project, script):
     model, process = stuck_in_a_command(project, script)
+    # Or it could see its command die, and ask the model again before its own end.
+    process.send_signal(signal.SIGSTOP)
     for victim in [*psutil.Process(process.pid).children(), process]:
         with suppress(psutil.NoSuchProcess):
             victim.kill()
