@@ -143,3 +143,10 @@ def test_git_clean_loses_nothing_of_the_run(project, script):
     assert project.ralph().status == 0
     assert project.box().read("feature-request.md") == "Raise the value\n"
     assert "Iteration 1" in project.box().read("ralph-log.md")
+
+
+def test_new_file_in_a_copied_folder_is_part_of_the_work(project, script):
+    project.write({"conf/local.yml": "x\n"})
+    script([write("y\n", "conf/new.py")], [CLEAN])
+    assert project.ralph("--copy", "conf").status == 0
+    assert project.git("diff", "--name-only", "main", "sandbox/x") == "conf/new.py"

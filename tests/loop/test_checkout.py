@@ -85,3 +85,10 @@ def test_new_gitignore_does_not_get_ignored_files_committed(project, script):
     assert project.sandbox("ralph", ".", "--context", "Scaffold it").status == 0
     assert project.git("show", "--format=", "--name-only").split() == [".gitignore", "logs/new.py"]
     assert "hunter2" not in model.requests[-1].text
+
+
+def test_files_that_the_checks_keep_changing_are_not_clean(project, script):
+    project.commit({"n.txt": "a\n"})
+    model = script([write()], [CLEAN])
+    ran = project.sandbox("ralph", ".", "--context", "Do it", "--check", "echo x >> n.txt", "-n", 1)
+    assert (ran.status, model.asked("reviewer")) == (1, [])

@@ -36,7 +36,11 @@ async def set_up(workspace: Workspace, *, users_own: bool) -> None:
             said = one_line(workspace.secrets.redact(finished.output)[-300:], 300)
             raise UsageError(f"The set-up command `{one_line(command)}` failed: {said} Fix it and run again.{hint}")
     made = [path for path in await _untracked(workspace) if path not in before] if command else []
-    made = [*dict.fromkeys([*copied, *_by_folder(workspace, made)])]
+    # A copied folder counts file by file, so that what is added to it later is part of the work.
+    folders = tuple(f"{name}/" for name in copied if (workspace.root / name).is_dir())
+    inside = [path for path in await _untracked(workspace) if path.startswith(folders)] if folders else []
+    files = [name for name in copied if f"{name}/" not in folders]
+    made = [*dict.fromkeys([*files, *_by_folder(workspace, [*dict.fromkeys([*inside, *made])])])]
     workspace.snapshots.leave_out(made)
     workspace.forget()
     workspace.sandbox = sandbox.saved(ready=True, setup=command or sandbox.setup, local=(*sandbox.local, *made))

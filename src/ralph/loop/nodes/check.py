@@ -41,4 +41,9 @@ async def _checked(run: Run, tree: str) -> Checked:
         tree = tree if workspace.sandbox else after
         if workspace.sandbox or all(change.status == "A" for change in written):
             break
+    else:
+        if leftovers:
+            names = one_line(", ".join(dict.fromkeys(leftovers)))
+            reason = f"{names} changed during both runs of the checks, so the files as they are now were not checked."
+            results = (*results, CheckResult("stable files", "failed", reason))
     return Checked(run.history.iteration, tree, run.checks_key, results, tuple(leftovers))
