@@ -68,9 +68,9 @@ from .workspace.isolation import Command as Command
 from .workspace.isolation import Isolation as Isolation
 from .workspace.overview import Overview as Overview
 from .workspace.overview import disk_usage as disk_usage
-from .workspace.overview import orphans as orphans
 from .workspace.overview import overviews as overviews
-from .workspace.overview import remove_sandbox as remove_sandbox
+from .workspace.removal import orphans as orphans
+from .workspace.removal import remove_sandbox as remove_sandbox
 from .workspace.repository import Repository as Repository
 from .workspace.sandbox import Sandbox as Sandbox
 from .workspace.sandbox import find_sandbox as find_sandbox

@@ -1,5 +1,6 @@
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from support.project import run, write
@@ -145,8 +146,49 @@ def test_git_clean_loses_nothing_of_the_run(project, script):
     assert "Iteration 1" in project.box().read("ralph-log.md")
 
 
-def test_new_file_in_a_copied_folder_is_part_of_the_work(project, script):
-    project.write({"conf/local.yml": "x\n"})
+@pytest.mark.parametrize("files", [1, 2000])
+def test_new_file_in_a_copied_folder_is_part_of_the_work(project, script, files):
+    project.write({f"conf/local-{n}.yml": "x\n" for n in range(files)})
     script([write("y\n", "conf/new.py")], [CLEAN])
     assert project.ralph("--copy", "conf").status == 0
     assert project.git("diff", "--name-only", "main", "sandbox/x") == "conf/new.py"
+
+
+def test_clean_sets_aside_what_git_does_not_track(project):
+    project.commit({".gitignore": ".env\n*.local\ndata/\ndist/\nenv/\n"})
+    project.write({".env": "A=1\n", "same.local": "x\n", "conf/a.yml": "x\n", "conf/b.yml": "x\n"})
+    copies = ("--copy", ".env", "--copy", "same.local", "--copy", "conf")
+    assert project.sandbox("create", "x", "--context", "Do it", "--setup", "touch made", *copies).status == 0
+    mine = {".env": "A=2\n", "conf/a.yml": "y\n", "notes.local": "mine\n", "data/deep/rows.csv": "1\n"}
+    built = {"dist/app.js": "", "env/pyvenv.cfg": "", "env/lib/a.py": "", "data/__pycache__/a.pyc": ""}
+    project.box().write(mine | built)
+
+    aside = Path(project.sandbox("clean", "x", "--json").json["set_aside"]["x"])
+    assert {str(path.relative_to(aside)): path.read_text() for path in aside.rglob("*") if path.is_file()} == mine
+    assert not project.box().root.exists()
+
+
+def test_clean_sets_nothing_aside_after_a_plain_run_or_with_force(clean):
+    assert clean.sandbox("clean", "x", "--keep-branch", "--json").json["set_aside"] == {}
+    clean.commit({".gitignore": ".env\n"})
+    clean.sandbox("create", "y")
+    clean.box("y").write({".env": "A=1\n"})
+    assert clean.sandbox("clean", "y", "--force", "--json").json["set_aside"] == {}
+
+
+def test_copy_refuses_more_files_than_it_can_keep_apart(project):
+    project.write({f"data/{n}": "" for n in range(2001)})
+    ran = project.sandbox("create", "x", "--copy", "data")
+    assert (ran.status, "Add data to .gitignore" in ran.err, project.box().root.exists()) == (64, True, False)
+    project.commit({".gitignore": "data/\n"})
+    assert project.sandbox("create", "x", "--copy", "data").status == 0
+    assert len(os.listdir(project.box().root / "data")) == 2001
+
+
+def test_empty_repository_inside_a_sandbox_is_named_and_loses_nothing(project, script):
+    model = script([[run("git init -q web && touch web/index.js"), *write()]], [CLEAN])
+    ran = project.ralph()
+    assert (ran.status, "web is a git repository of its own" in ran.text) == (64, True)
+    shutil.rmtree(project.box().root / "web/.git")
+    assert (project.ralph().status, len(model.asked("developer"))) == (0, 1)
+    assert project.git("diff", "--name-only", "main", "sandbox/x").split() == ["app.py", "web/index.js"]

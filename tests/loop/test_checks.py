@@ -1,7 +1,7 @@
 import pytest
 from support.project import run, write
 
-from ralph.testing import CLEAN, Call
+from ralph.testing import CLEAN, Call, review
 
 TEST = "from app import VALUE\n\ndef test_value():\n    assert VALUE {}\n"
 
@@ -152,3 +152,18 @@ def test_nested_repository_goes_back_to_the_developer(project, script):
     assert project.ralph().status == 0
     assert "lib is a git repository" in model.requests[1].last
     assert project.git("show", "sandbox/x:lib/a.py") == "x"
+
+
+def test_pass_that_changes_only_ignored_files_is_checked_again(project, script):
+    project.commit({".gitignore": "broken\n"})
+    script([write(), run("touch broken"), "DISPUTE 1: it is right"], [review(["Wrong"]), CLEAN])
+    ran = project.ralph("--check", "test ! -f broken", "-n", 2, "--json")
+    assert (ran.status, ran.json["checks"][0]["status"]) == (1, "failed")
+
+
+def test_later_command_runs_the_checks_again(project, script):
+    project.commit({".gitignore": "broken\n"})
+    script([write(), "Nothing to do here"], [CLEAN])
+    assert project.ralph("--check", "test ! -f broken").status == 0
+    project.box().write({"broken": ""})
+    assert project.ralph("-n", 1).status == 1

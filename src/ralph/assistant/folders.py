@@ -7,8 +7,7 @@ from pathlib import Path
 from ralph import storage
 from ralph.errors import UsageError
 from ralph.text import digest
-from ralph.workspace.git import Git, GitError, split
-from ralph.workspace.litter import LITTER
+from ralph.workspace.git import UNTRACKED, Git, GitError, split
 from ralph.workspace.repository import Repository
 
 MOST_FILES, MOST_BYTES = 20_000, 200_000_000
@@ -53,8 +52,7 @@ def prepare(repository: Repository) -> None:
         return
     if not (repository.common / "HEAD").exists():
         Git(storage.make_folder(repository.common))("init", "--quiet", "--bare", "--template=")
-    litter = (f"--exclude={pattern}" for pattern in LITTER)
-    with git.stream("ls-files", "-z", "--others", "--exclude-standard", *litter) as output:
+    with git.stream(*UNTRACKED) as output:
         files = split(os.fsdecode(output.read(MOST_FILES * 250)))
     if len(files) > MOST_FILES or sum(os.lstat(git.root / name).st_size for name in files) > MOST_BYTES:
         raise UsageError(

@@ -13,7 +13,7 @@ from ralph.config.settings import Settings
 from ralph.errors import UsageError
 from ralph.secrets import is_credential
 from ralph.text import digest, one_line
-from ralph.workspace.overview import remove_sandbox
+from ralph.workspace.removal import remove_sandbox
 from ralph.workspace.repository import Repository
 from ralph.workspace.sandbox import hold, is_busy, lookup
 
@@ -85,12 +85,13 @@ def find_session(repository: Repository, name: str | None) -> Session:
     return matches[0]
 
 
-def remove_session(repository: Repository, name: str, *, keep_branch: bool = False, force: bool = False) -> None:
+def remove_session(repository: Repository, name: str, *, keep_branch: bool = False, force: bool = False) -> Path | None:
     """With its sandbox, under the rules of `remove_sandbox`. A checkout is left as it is."""
     if sandbox := None if name.startswith("@") else lookup(repository, name):
         return remove_sandbox(sandbox, keep_branch=keep_branch, force=force)
     with hold(repository, repository.run_folder(name)):
         (repository.run_folder(name) / FILE).unlink(missing_ok=True)
+    return None
 
 
 def name_for(request: str, issue: str | None = None) -> str:

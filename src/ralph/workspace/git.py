@@ -12,6 +12,7 @@ from typing import IO, Any
 from ralph.errors import RalphError, UsageError
 from ralph.outcome import Outcome
 from ralph.text import one_line
+from ralph.workspace.litter import LITTER
 from ralph.workspace.programs import path_outside
 
 try:
@@ -22,6 +23,7 @@ except ImportError as error:
 # Hooks can live in the work tree (husky), and even plumbing runs some.
 SAFE = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "gc.auto=0", "-c", "core.quotePath=false")
 ENVIRONMENT = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", "LANGUAGE": "C"}
+UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard", *(f"--exclude={pattern}" for pattern in LITTER))
 
 
 class GitError(RalphError):
@@ -101,12 +103,22 @@ class Git:
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.maybe("merge-base", "--is-ancestor", "--end-of-options", older, newer) is not None
 
+    def status(self, *, ignored: bool = False, config: Mapping[str, str] | None = None) -> list[tuple[str, str]]:
+        """Each path that differs from HEAD, after git's two letters for it. An ignored folder stands for its files."""
+        flags = ["--ignored=matching", "--ignore-submodules=all"] if ignored else ["--ignore-submodules=dirty"]
+        command = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", *flags)
+        return [(entry[:2], entry[3:]) for entry in split(self(*command, env=self._without_filters(config)))]
+
+    def untracked(self, *paths: str) -> list[str]:
+        """Those that are neither ignored nor litter."""
+        return split(self(*UNTRACKED, "--", *paths))
+
     def config(self) -> dict[str, str]:
         """The user's configuration, without Ralph's overrides."""
         entries = (self.maybe("config", "--list", "-z", options=()) or "").split("\0")
         return {key: value if given else "true" for key, given, value in (e.partition("\n") for e in entries) if key}
 
-    def without_filters(self, config: Mapping[str, str] | None = None) -> dict[str, str]:
+    def _without_filters(self, config: Mapping[str, str] | None) -> dict[str, str]:
         """An environment in which git reads the work tree without running a filter, which could be a file in it."""
         keys = [key for key in config or self.config() if key.startswith("filter.")]
         env = {"GIT_CONFIG_COUNT": str(len(keys))} if keys else {}

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ralph import storage
-from ralph.workspace.git import Git, split
+from ralph.workspace.git import Git
 from ralph.workspace.litter import is_litter
 
 FILE = "ignored.json"
@@ -15,9 +15,7 @@ FILE = "ignored.json"
 
 def ignored_at_start(git: Git, config: Mapping[str, str], state: Path) -> list[str]:
     """With those of a command that was cut off, whose agent may have changed the rules since."""
-    command = ("status", "--porcelain", "-z", "--ignored=matching", "--untracked-files=all", "--ignore-submodules=all")
-    entries = split(git(*command, "--no-renames", env=git.without_filters(config)))
-    found = {entry[3:] for entry in entries if entry.startswith("!!") and not is_litter(entry[3:])}
+    found = {path for code, path in git.status(ignored=True, config=config) if code == "!!" and not is_litter(path)}
     paths = sorted(found.union((storage.load(state / FILE) or {}).get("paths", ())))
     storage.save(state / FILE, {"paths": paths})
     return paths

@@ -82,6 +82,6 @@ def _remove_worktree(sandbox: Sandbox) -> None:
     # By hand: `git worktree remove` refuses one that is half made, and `prune` would take the user's too.
     if sandbox.path.exists():
         shutil.rmtree(sandbox.path)
-    for pointer in sandbox.repository.common.glob("worktrees/*/gitdir"):
-        if (pointer.parent / os.fsdecode(pointer.read_bytes()).strip()).resolve() == sandbox.path / ".git":
-            shutil.rmtree(pointer.parent)
+    for directory, path in sandbox.repository.worktree_directories().items():
+        if path == sandbox.path:
+            shutil.rmtree(directory)

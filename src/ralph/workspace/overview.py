@@ -1,18 +1,15 @@
-"""Facts about sandboxes, for the commands that report on them and remove them."""
+"""Facts about sandboxes, for the commands that report on them."""
 
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ralph.errors import UsageError
 from ralph.journal.status import Status
-from ralph.text import count
-from ralph.workspace import lifecycle, loop_files
-from ralph.workspace.git import Git, split
+from ralph.workspace import loop_files
+from ralph.workspace.git import Git
 from ralph.workspace.litter import is_litter
-from ralph.workspace.repository import Repository
-from ralph.workspace.sandbox import Sandbox, hold, is_running, list_sandboxes, sandboxes_folder
+from ralph.workspace.sandbox import Sandbox, is_running
 
 
 @dataclass(frozen=True)
@@ -72,11 +69,12 @@ def _overview(sandbox: Sandbox, commit: str, tree: str, graph: dict[str, list[st
 
 
 def uncommitted(sandbox: Sandbox) -> list[str]:
-    git = sandbox.git
-    command = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
-    entries = split(git(*command, env=git.without_filters()))
-    local = tuple(f"{path}/" for path in (*sandbox.local, *loop_files.NAMES))
-    return [e[3:] for e in entries if e[0] != "?" or not (f"{e[3:]}/".startswith(local) or is_litter(e[3:]))]
+    local = {*sandbox.local, *loop_files.NAMES}
+
+    def is_work(path: str) -> bool:
+        return local.isdisjoint((path, path.partition("/")[0])) and not is_litter(path)
+
+    return [path for code, path in sandbox.git.status() if code != "??" or is_work(path)]
 
 
 def disk_usage(path: Path) -> int:
@@ -85,52 +83,3 @@ def disk_usage(path: Path) -> int:
         os.lstat(os.path.join(folder, name)) for folder, folders, files in os.walk(path) for name in folders + files
     )
     return sum({entry.st_ino: entry.st_blocks * 512 for entry in entries}.values())
-
-
-def remove_sandbox(sandbox: Sandbox, *, keep_branch: bool = False, force: bool = False) -> None:
-    """Refuses to lose uncommitted or unmerged work unless `force` is set."""
-    # A branch that was there before the sandbox is the user's.
-    keep_branch = keep_branch or not sandbox.owns_branch
-    with hold(sandbox.repository, sandbox.run_folder), hold(sandbox.repository, sandbox.path):
-        if not force and (loss := _loss(sandbox, keep_branch)):
-            raise UsageError(f"{sandbox.name} has {loss}, or pass --force to discard that.")
-        lifecycle.delete(sandbox, keep_branch=keep_branch)
-
-
-def _loss(sandbox: Sandbox, keep_branch: bool) -> str | None:
-    git = sandbox.git if sandbox.exists else sandbox.repository.git
-    if sandbox.path.exists() and sandbox.directory and not sandbox.exists:
-        return "files that git no longer knows. Move them"
-    if sandbox.exists and (files := uncommitted(sandbox)):
-        return f"{count(len(files), 'uncommitted file')}. Commit them"
-    tips = ["HEAD"] if sandbox.exists and not git.branch() else []
-    tips += [] if keep_branch or not git.resolve(f"refs/heads/{sandbox.branch}") else [f"refs/heads/{sandbox.branch}"]
-    elsewhere = ("--not", *(() if keep_branch else (f"--exclude={sandbox.branch}",)), "--branches", "--tags")
-    known = git.resolve(sandbox.base)
-    if tips and (lost := int(git("rev-list", "--count", *tips, *elsewhere, *([known] if known else []), "--"))):
-        return f"{count(lost, 'unmerged commit')}. Run `sandbox merge {sandbox.name}`, pass --keep-branch"
-    return None
-
-
-def orphans(repository: Repository) -> list[Sandbox]:
-    """Worktrees in the sandboxes' folder, and `sandbox/` branches, that have no record."""
-    known, worktrees = list_sandboxes(repository), repository.worktrees()
-    folder, base = sandboxes_folder(repository).resolve(), repository.git.branch() or "HEAD"
-    paths, branches = {sandbox.path for sandbox in known}, {sandbox.branch for sandbox in known}
-    found = []
-    for pointer in repository.common.glob("worktrees/*/gitdir"):
-        path = (pointer.parent / os.fsdecode(pointer.read_bytes()).strip()).resolve().parent
-        if path.parent == folder and path not in paths and path != repository.git.root:
-            branch = worktrees.get(path) or ""
-            found.append(
-                Sandbox(repository, path.name, path, branch, base, pointer.parent, branch.startswith("sandbox/"))
-            )
-    for branch in repository.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads/sandbox/").splitlines():
-        name = branch.removeprefix("sandbox/").replace("/", "-")
-        if (
-            branch not in {*branches, *worktrees.values()}
-            and folder / name not in paths
-            and not (folder / name).exists()
-        ):
-            found.append(Sandbox(repository, name, folder / name, branch, base))
-    return found

@@ -1,5 +1,6 @@
 """The repository that a command runs in, and where Ralph keeps its state for it."""
 
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -62,3 +63,10 @@ class Repository:
             if "worktree" in fields:
                 found[Path(fields["worktree"])] = fields.get("branch", "").removeprefix("refs/heads/") or None
         return found
+
+    def worktree_directories(self) -> dict[Path, Path]:
+        """The git directory of each added worktree, even a half-made one, and the folder that it is for."""
+        return {
+            pointer.parent: (pointer.parent / os.fsdecode(pointer.read_bytes()).strip()).resolve().parent
+            for pointer in self.common.glob("worktrees/*/gitdir")
+        }

@@ -34,6 +34,8 @@ class Sandbox:
     """Untracked files that were copied in or that set-up left. They are never committed."""
     ready: bool = False
     created: float = 0.0
+    prepared: float = 0.0
+    """When its files had been copied and first set up."""
 
     @property
     def git(self) -> Git:

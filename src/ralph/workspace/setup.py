@@ -2,6 +2,7 @@
 
 import asyncio
 import shutil
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -10,40 +11,45 @@ from ralph.errors import UsageError
 from ralph.journal import journal
 from ralph.text import one_line
 from ralph.workspace.confinement import HINT, looks_denied
-from ralph.workspace.git import split
 from ralph.workspace.isolation import Command, Unconfined
-from ralph.workspace.litter import LITTER
 from ralph.workspace.workspace import Workspace
 
 _TIMEOUT = 3600
 _MANY = 100
+# Git tries each file that is left out against each untracked path.
+MOST_COPIES = 2000
 
 
 async def set_up(workspace: Workspace, *, users_own: bool) -> None:
     """`users_own` says that the set-up command came from the user, and not from the project's file."""
-    sandbox, settings = workspace.sandbox, workspace.settings
+    sandbox, settings, git = workspace.sandbox, workspace.settings, workspace.git
     command = settings.setup if sandbox and settings.setup != sandbox.setup else None
     if not sandbox or (sandbox.ready and not command):
         return
-    before = set(await _untracked(workspace)) if sandbox.ready else set()
-    copied = [] if sandbox.ready else await asyncio.to_thread(_copy, workspace, settings.copy)
+    local = [] if sandbox.ready else await asyncio.to_thread(_copy, workspace, settings.copy)
+    # What an unfinished set-up left counts as made by this one.
+    before = set(await asyncio.to_thread(git.untracked) if sandbox.ready else local)
     if command:
-        trusted = users_own and settings.isolation in ("os", "none") and await _is_untouched(workspace)
-        async with workspace.shell(Unconfined(credentials=True) if trusted else None) as shell:
-            finished = await shell.run(Command.shell(command, _TIMEOUT))
-        if not finished.ok:
-            hint = f" {HINT}" if not trusted and looks_denied(finished.output) else ""
-            said = one_line(workspace.secrets.redact(finished.output)[-300:], 300)
-            raise UsageError(f"The set-up command `{one_line(command)}` failed: {said} Fix it and run again.{hint}")
-    made = [path for path in await _untracked(workspace) if path not in before] if command else []
-    # A copied folder counts file by file, so that what is added to it later is part of the work.
-    folders = tuple(f"{name}/" for name in copied if (workspace.root / name).is_dir())
-    inside = [path for path in await _untracked(workspace) if path.startswith(folders)] if folders else []
-    files = [name for name in copied if f"{name}/" not in folders]
-    made = [*dict.fromkeys([*files, *_by_folder(workspace, [*dict.fromkeys([*inside, *made])])])]
-    workspace.snapshots.leave_out(made)
+        await _run(workspace, command, users_own=users_own)
+    prepared = sandbox.prepared or time.time()
+    if command:
+        made = [path for path in await asyncio.to_thread(git.untracked) if path not in before]
+        local += dict.fromkeys(_by_folder(workspace, made))
+    workspace.snapshots.leave_out(local)
     workspace.forget()
-    workspace.sandbox = sandbox.saved(ready=True, setup=command or sandbox.setup, local=(*sandbox.local, *made))
+    workspace.sandbox = sandbox.saved(
+        ready=True, prepared=prepared, setup=command or sandbox.setup, local=(*sandbox.local, *local)
+    )
+
+
+async def _run(workspace: Workspace, command: str, *, users_own: bool) -> None:
+    trusted = users_own and workspace.settings.isolation in ("os", "none") and await _is_untouched(workspace)
+    async with workspace.shell(Unconfined(credentials=True) if trusted else None) as shell:
+        finished = await shell.run(Command.shell(command, _TIMEOUT))
+    if not finished.ok:
+        hint = f" {HINT}" if not trusted and looks_denied(finished.output) else ""
+        said = one_line(workspace.secrets.redact(finished.output)[-300:], 300)
+        raise UsageError(f"The set-up command `{one_line(command)}` failed: {said} Fix it and run again.{hint}")
 
 
 async def _is_untouched(workspace: Workspace) -> bool:
@@ -54,11 +60,6 @@ async def _is_untouched(workspace: Workspace) -> bool:
     return not used and await asyncio.to_thread(workspace.git.is_ancestor, "HEAD", sandbox.base)
 
 
-async def _untracked(workspace: Workspace) -> list[str]:
-    litter = (f"--exclude={pattern}" for pattern in LITTER)
-    return split(await asyncio.to_thread(workspace.git, "ls-files", "-z", "--others", "--exclude-standard", *litter))
-
-
 def _by_folder(workspace: Workspace, paths: Sequence[str]) -> Iterator[str]:
     """A new folder with many files, such as a virtualenv, stands for them all."""
     folders = Counter(path.split("/")[0] for path in paths)
@@ -67,6 +68,7 @@ def _by_folder(workspace: Workspace, paths: Sequence[str]) -> Iterator[str]:
 
 
 def _copy(workspace: Workspace, patterns: Sequence[str]) -> list[str]:
+    """Returns the files. A folder counts file by file, so that what is added to it later is part of the work."""
     main, copied = workspace.repository.main.resolve(), []
     for source in _sources(main, patterns):
         name = str(source.relative_to(main))
@@ -77,8 +79,11 @@ def _copy(workspace: Workspace, patterns: Sequence[str]) -> list[str]:
                 shutil.copytree(source, target, symlinks=True, dirs_exist_ok=True)
             else:
                 shutil.copy2(source, target)
-            copied.append(name)
-    return copied
+            copied += workspace.git.untracked(name) if source.is_dir() else [name]
+        if len(copied) > MOST_COPIES:
+            fix = f"Add {one_line(name)} to .gitignore, or commit it."
+            raise UsageError(f"`copy` names over {MOST_COPIES:,} files outside the folders that git ignores. {fix}")
+    return list(dict.fromkeys(copied))
 
 
 def _sources(main: Path, patterns: Sequence[str]) -> Iterator[Path]:

@@ -121,6 +121,9 @@ class Snapshots:
         finished = await self._shell.run(command, output.append)
         if not finished.ok and "No space left on device" in finished.output:
             raise OSError(errno.ENOSPC, finished.output)
+        if not finished.ok and (empty := re.search(r"'(.+)' does not have a commit checked out", finished.output)):
+            nested = f"{self._git.root / one_line(empty[1])} is a git repository of its own, with no commit."
+            raise GitError(f"{nested} Remove its .git folder to keep its files, or ignore it.")
         if not finished.ok:
             raise GitError(f"Git cannot read {self._git.root}: {one_line(finished.output, 400)}")
         return b"".join(output).decode().strip()

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -45,20 +46,23 @@ def clean(
     return remove_each([(sandbox.name, partial(remove, sandbox)) for sandbox in chosen], json=json)
 
 
-def remove_each(removals: Iterable[tuple[str, Callable[[], object]]], *, json: bool) -> int:
+def remove_each(removals: Iterable[tuple[str, Callable[[], Path | None]]], *, json: bool) -> int:
     """One that is refused does not stop the rest."""
-    removed, kept = [], {}
+    removed, kept, aside = [], {}, {}
     for name, remove in removals:
         try:
-            remove()
+            if folder := remove():
+                aside[name] = folder
             removed.append(name)
         except ralph.RalphError as error:
             kept[name] = str(error)
-            print(printable(f"sandbox: {error}"), file=sys.stderr)
+            print(printable(str(error)), file=sys.stderr)
     if json:
-        print_json({"removed": removed, "kept": kept})
+        print_json({"removed": removed, "kept": kept, "set_aside": aside})
     elif removed or not kept:
         say(f"Removed {', '.join(removed)}." if removed else "There is nothing to remove.")
+        for name, folder in aside.items():
+            say(f"The files of {name} that git does not track are in {folder}.")
     return ralph.Outcome.USAGE if kept else 0
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from ralph.agents.seam import Answer, Brief, Stage
 from ralph.compose.batch.api import Batch
@@ -16,6 +17,7 @@ from ralph.outcome import Outcome
 from ralph.workspace import lifecycle
 from ralph.workspace.overview import overviews
 from ralph.workspace.sandbox import Sandbox, hold, lookup
+from ralph.workspace.unversioned import set_aside
 from ralph.workspace.workspace import look_at
 
 
@@ -46,8 +48,8 @@ class Collector:
         return bool(found) and (record.done, found[0].state) in (("clean", "clean"), ("complete", "new"))
 
     async def collect(self, item: Item, state: State, commit: str) -> None:
-        if sandbox := await self.require_room(item):
-            await asyncio.to_thread(_remove, sandbox)
+        if (sandbox := await self.require_room(item)) and (aside := await asyncio.to_thread(_remove, sandbox)):
+            self.batch.tell(f"The files of {item.name} that git does not track are in {aside}.")
         # First, so that a sandbox that a kill leaves half made is known for this batch's.
         self.plan.remember(item, Row(item.name), collected=commit, seen="")
         if state.head:
@@ -71,9 +73,11 @@ class Collector:
             await row.follow(replace(composer, settings=settings, developer=_Nobody()))
 
 
-def _remove(sandbox: Sandbox) -> None:
+def _remove(sandbox: Sandbox) -> Path | None:
     with hold(sandbox.repository, sandbox.path):
+        aside = set_aside(sandbox)
         lifecycle.delete(sandbox, keep_branch=not sandbox.owns_branch)
+    return aside
 
 
 class _Nobody:

@@ -11,12 +11,20 @@ async def check(run: Run) -> str:
     if not history.committed or await run.workspace.changes(history.committed.tree, tree):
         return "commit"
     last = history.checked
-    known = last and last.key == run.checks_key and not await run.workspace.changes(last.tree, tree)
-    if not last or not known or (last.failures and history.phase != "failed"):
+    if not last or not await _holds(run, last, tree):
         last = run.record(await _checked(run, tree))
         for flake in (result for result in last.results if result.status == "flaky"):
             run.record(Notice(f"`{one_line(flake.command, 80)}` is flaky: it failed, then passed.", lasting=True))
     return "pick" if last.failures else "judge"
+
+
+async def _holds(run: Run, last: Checked, tree: str) -> bool:
+    """A pass, or the user between commands, can change what no snapshot shows, such as the installed packages."""
+    history = run.history
+    recent = last.iteration == history.iteration and last.ts >= history.began
+    if not recent or last.key != run.checks_key or (last.failures and history.phase != "failed"):
+        return False
+    return not await run.workspace.changes(last.tree, tree)
 
 
 async def _checked(run: Run, tree: str) -> Checked:

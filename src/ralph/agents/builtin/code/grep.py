@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from ralph.agents.seam import Stage
 from ralph.errors import ToolError
-from ralph.workspace.git import ENVIRONMENT, split
+from ralph.workspace.git import ENVIRONMENT, UNTRACKED, split
 from ralph.workspace.isolation import Command
 from ralph.workspace.litter import LITTER, is_litter
 from ralph.workspace.process import CANNOT_START
@@ -71,10 +71,5 @@ async def _run(stage: Stage, argv: Sequence[str], end: bytes, most: int) -> list
 
 async def list_files(stage: Stage, folder: str = ".") -> list[str]:
     """The paths under `folder`, from the root."""
-    litter = (f"--exclude={pattern}" for pattern in LITTER)
-
-    def listed(*which: str) -> set[str]:
-        return set(split(stage.workspace.git("ls-files", "-z", *which, "--exclude-standard", *litter, "--", folder)))
-
-    paths = await asyncio.to_thread(listed, "--cached", "--others")
+    paths = set(split(await asyncio.to_thread(stage.workspace.git, *UNTRACKED, "--cached", "--", folder)))
     return await asyncio.to_thread(sorted, (path for path in paths if os.path.lexists(f"{stage.root}/{path}")))
