@@ -21,6 +21,7 @@ class Thread:
     context_tokens: int
     task: str
     """The digest of the task's text."""
+    ended: float
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,10 @@ class History:
     notes: list[str] = field(default_factory=list)
     """Those that the developer has not been given yet."""
     threads: dict[str, Thread] = field(default_factory=dict)
+    latest: float = 0.0
+    """The time of the last event."""
+    reply_seconds: float = 0.0
+    """What the last model call took."""
     committed: e.Committed | None = None
     checked: e.Checked | None = None
     done: e.TaskDone | None = None
@@ -115,6 +120,7 @@ class History:
     def apply(self, event: e.Event) -> None:
         if fold := getattr(self, "_" + event.type, None):
             fold(event)
+        self.latest = event.ts
 
     def _started(self, event: e.Started) -> None:
         self.started, self.ended, self.left = event, None, None
@@ -160,6 +166,7 @@ class History:
 
     def _model_called(self, event: e.ModelCalled) -> None:
         self.usage += event.usage
+        self.reply_seconds = event.ts - self.latest if event.calls else self.reply_seconds
         self.model_calls += event.calls
         self.pass_usage[event.pass_id] = self.pass_usage.get(event.pass_id, e.Usage()) + event.usage
         self.pass_turns[event.pass_id] += event.calls
@@ -172,7 +179,7 @@ class History:
         self.passes[event.id] = event
         task = self.task.digest if self.task else ""
         seen = event.tree if event.role == "developer" else began.tree
-        self.threads[event.seat] = Thread(began.conversation, seen, event.context_tokens, task)
+        self.threads[event.seat] = Thread(began.conversation, seen, event.context_tokens, task, event.ts)
         if event.role == "developer":
             self.development, self.notes, self.sent_back = event, [], ""
             self.task_passes += 1

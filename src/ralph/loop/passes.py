@@ -20,7 +20,7 @@ from ralph.text import digest, duration
 from ralph.work.promises import promises
 
 _UNKNOWN_RESET_SECONDS = 900
-_LONG_WAIT_SECONDS = 240
+_LONG_WAIT_SECONDS = 270
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ async def _attempt(run: Run, work: Pass, watch: PassWatch) -> Answer:
         access="read" if seat.role == "reviewer" else work.access,
         delegates=seat.role == "developer" and run.settings.agents,
         instructions=seat.instructions,
-        long_waits=seat.role == "reviewer" and _since_last_review(run) > _LONG_WAIT_SECONDS,
+        long_waits=_expected_wait(run, seat, thread) > _LONG_WAIT_SECONDS,
     )
     head, _ = await asyncio.to_thread(workspace.git.head)
     run.record(
@@ -140,10 +140,13 @@ async def _conversation(run: Run, work: Pass, tree: str) -> tuple[str, Thread | 
     return f"{line}-{digest(work.id)}", None
 
 
-def _since_last_review(run: Run) -> float:
-    """How long this round took to reach the reviewer, which is the best guess at the next."""
-    marks = (run.history.started, run.history.task, run.history.review)
-    return time.time() - max((event.ts for event in marks if event), default=time.time())
+def _expected_wait(run: Run, seat: Seat, thread: Thread | None) -> float:
+    """From this pass's last request to the seat's next: a reply, and as long as the others took this time."""
+    history = run.history
+    if not history.started or not (seat.role == "reviewer" or (thread and seat.role == "developer")):
+        return 0
+    since = max(history.started.ts, run.task.ts, thread.ended if thread else 0) if history.task else time.time()
+    return time.time() - since + history.reply_seconds
 
 
 def _identity(run: Run) -> str:

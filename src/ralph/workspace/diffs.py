@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from ralph.journal.events import Change
-from ralph.workspace.git import Git, split
+from ralph.workspace.git import NO_INDEX, Git, split
 
 INLINE_BYTES = 120_000
 _WHOLE_FILES_BYTES = 40_000
@@ -29,7 +29,7 @@ def changes(git: Git, old: str, new: str) -> tuple[Change, ...]:
     """`old` and `new` are object ids."""
     if old == new:
         return ()
-    records = split(git("diff-tree", "-r", "-z", "--no-renames", "--raw", "--numstat", old, new))
+    records = split(git("diff-tree", "-r", "-z", "--no-renames", "--raw", "--numstat", old, new, env=NO_INDEX))
     number = len(records) // 3
     statuses, counts = records[: 2 * number : 2], (record.split("\t", 2) for record in records[2 * number :])
     return tuple(
@@ -58,11 +58,11 @@ def diff(git: Git, old: str, new: str, *, whole_files: bool = False) -> Diff:
 
 
 def _patch(git: Git, old: str, new: str, limit: int, context: str, *paths: str) -> str | None:
-    with git.stream(*_PATCH, "--find-renames", context, old, new, "--", *paths) as output:
+    with git.stream(*_PATCH, "--find-renames", context, old, new, "--", *paths, env=NO_INDEX) as output:
         data: bytes = output.read(limit + 1)
     # A `-diff` attribute, which the developer can write, makes git call any file binary.
     if b"\nBinary files " in data:
-        with git.stream(*_PATCH, "--find-renames", "--text", context, old, new, "--", *paths) as output:
+        with git.stream(*_PATCH, "--find-renames", "--text", context, old, new, "--", *paths, env=NO_INDEX) as output:
             forced: bytes = output.read(limit + 1)
         data = forced if b"\0" not in forced else data
     return data.decode(errors="replace") if len(data) <= limit else None
@@ -71,7 +71,7 @@ def _patch(git: Git, old: str, new: str, limit: int, context: str, *paths: str) 
 def changed_lines(git: Git, old: str, new: str) -> Iterator[tuple[str, str]]:
     """Each added and removed line, with its sign, and its file."""
     path, in_header = "", False
-    with git.stream(*_PATCH, "--find-renames", "--text", "--unified=0", old, new) as output:
+    with git.stream(*_PATCH, "--find-renames", "--text", "--unified=0", old, new, env=NO_INDEX) as output:
         while data := output.readline(_LONGEST_LINE):
             line = data.decode(errors="replace").removesuffix("\n")
             if line.startswith(("diff --git ", "@@")):

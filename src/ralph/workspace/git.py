@@ -23,6 +23,8 @@ except ImportError as error:
 # Hooks can live in the work tree (husky), and even plumbing runs some.
 SAFE = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "gc.auto=0", "-c", "core.quotePath=false")
 ENVIRONMENT = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", "LANGUAGE": "C"}
+# `diff-tree` reads the index without needing it, which in a large repository is most of its time.
+NO_INDEX = {"GIT_INDEX_FILE": "/nonexistent/index"}
 UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard", *(f"--exclude={pattern}" for pattern in LITTER))
 
 
@@ -63,10 +65,10 @@ class Git:
         return None if status else os.fsdecode(output).removesuffix("\n")
 
     @contextmanager
-    def stream(self, *arguments: str) -> Iterator[IO[Any]]:
+    def stream(self, *arguments: str, env: Mapping[str, str] = {}) -> Iterator[IO[Any]]:
         """Output that may be too large to hold."""
         # GitPython ends the process when this wrapper is collected.
-        wrapper = self._execute(self.argv(*arguments), {}, as_process=True)
+        wrapper = self._execute(self.argv(*arguments), env, as_process=True)
         with wrapper.proc as process:
             try:
                 yield process.stdout

@@ -35,8 +35,9 @@ async def set_up(workspace: Workspace, *, users_own: bool) -> None:
     if command:
         made = [path for path in await asyncio.to_thread(git.untracked) if path not in before]
         local += dict.fromkeys(_by_folder(workspace, made))
-    workspace.snapshots.leave_out(local)
-    workspace.forget()
+    if command or settings.copy:
+        workspace.snapshots.leave_out(local)
+        workspace.forget()
     workspace.sandbox = sandbox.saved(
         ready=True, prepared=prepared, setup=command or sandbox.setup, local=(*sandbox.local, *local)
     )
