@@ -54,3 +54,7 @@ class ToolError(Exception):
 
 class Denied(ToolError):
     """A guardrail refused a tool call or a file access."""
+
+
+def missing_extra(what: str, extra: str) -> UsageError:
+    return UsageError(f"{what} needs an extra. Install Ralph again from its clone, as in: pip install '.[{extra}]'")

@@ -20,3 +20,7 @@ class Outcome(IntEnum):
     @property
     def label(self) -> str:
         return self.name.lower().replace("_", " ")
+
+    def describe(self, *, reviewed: bool) -> str:
+        """Work that no reviewer has seen is complete, not clean."""
+        return "complete" if self is Outcome.CLEAN and not reviewed else self.label

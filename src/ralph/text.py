@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from ralph.errors import UsageError
@@ -76,3 +77,10 @@ def duration(seconds: float) -> str:
 
 def dollars(cost: float | None) -> str:
     return "cost unknown" if cost is None else f"${cost:.4f}" if 0 < cost < 0.01 else f"${cost:.2f}"
+
+
+def columns(rows: Sequence[Sequence[object]]) -> list[str]:
+    """A table's lines."""
+    cells = [[printable(str(cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]

@@ -194,4 +194,4 @@ def test_a_missing_extra_gives_the_install_command(project, monkeypatch):
     os.environ["GEMINI_API_KEY"] = KEY
     monkeypatch.setattr(providers, "find_spec", lambda name: None)
     assert not has_provider(Settings())
-    assert "pip install 'ralph-pipeline[gemini]'" in ask(project).err
+    assert "pip install '.[gemini]'" in ask(project).err

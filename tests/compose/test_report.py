@@ -15,6 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.browser import chromium
 from support.project import run, write
+from support.roles import cast
 
 import ralph
 from ralph.compose.report.build import build_report
@@ -92,6 +93,16 @@ def test_a_verdict_is_not_shown_as_clean_once_the_files_change(project, script):
     report = project.run("composer", "report", "x", "--json").json
 
     assert (report["clean"], report["verdict"]["state"]) == (False, "changed")
+
+
+def test_role_that_works_after_a_clean_loop_leaves_a_checkout_only_complete(project, script):
+    cast(script)
+    assert project.sandbox("ralph", ".", "--context", "Raise the value").status == 0
+    assert project.run("composer", "compose", "role", "--role", "tester", "--skip-sandbox").status == 0
+
+    report = project.run("composer", "report", ".", "--json").json
+
+    assert (report["clean"], report["verdict"]["state"]) == (False, "complete")
 
 
 def test_formats_and_places(project, script, tmp_path):

@@ -1,3 +1,7 @@
+import json
+import shutil
+import sys
+
 import pytest
 from support.project import run, write
 
@@ -167,3 +171,32 @@ def test_later_command_runs_the_checks_again(project, script):
     assert project.ralph("--check", "test ! -f broken").status == 0
     project.box().write({"broken": ""})
     assert project.ralph("-n", 1).status == 1
+
+
+def test_detected_check_uses_the_main_checkouts_virtualenv_on_the_sandboxs_files(project, script):
+    project.commit({"pyproject.toml": "", "test_app.py": TEST.format("< 5")})
+    project.write({".venv/bin/python": f'#!/bin/sh\necho in the venv\nexec {sys.executable} "$@"\n'})
+    project.write({".venv/bin/pytest": ""})
+    (project.root / ".venv/bin/python").chmod(0o755)
+    script([write("VALUE = 9\n")])
+    (result,) = project.ralph("-n", 1, "--json").json["checks"]
+    assert "in the venv" in result["output"] and "assert 9 < 5" in result["output"]
+
+
+@pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")
+@pytest.mark.parametrize(("flags", "status"), [((), 0), (("--setup", ""), 64)])
+def test_packages_that_the_main_checkout_has_are_installed(project, script, flags, status):
+    manifest = {"scripts": {"test": "node -e \"require('one')\""}, "dependencies": {"one": "file:vendor/one"}}
+    project.commit({"package.json": json.dumps(manifest), "vendor/one/package.json": "{}", "vendor/one/index.js": ""})
+    (project.root / "node_modules").mkdir()
+    script([write()], [CLEAN])
+    assert project.ralph(*flags).status == status
+    assert project.git("diff", "--name-only", "main", "sandbox/x") == ("" if status else "app.py")
+
+
+def test_failed_install_that_nobody_asked_for_is_only_reported(project, script):
+    project.commit({"package.json": "not JSON"})
+    (project.root / "node_modules").mkdir()
+    script([write()], [CLEAN])
+    result = project.ralph("--json").json
+    assert result["clean"] and "`npm install" in result["notices"][0]

@@ -8,8 +8,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from support.lists import PLAN, PROMPT, TASKS, TWO, does, make, tasks
 
-from ralph import UsageError
-from ralph.cli.run.commands import route
+from ralph import Repository, UsageError
+from ralph.cli.main import RALPH
 from ralph.testing import Reply
 
 
@@ -80,15 +80,15 @@ def test_named_files_and_a_moved_folder(project, ralph, monkeypatch):
     ],
 )
 def test_bare_command_line(project, line, with_work, without):
-    assert route(line) == without
+    assert RALPH.route(line) == without
     project.write({PLAN: TWO})
-    assert route(line) == with_work
+    assert RALPH.route(line) == with_work
 
 
 @pytest.mark.parametrize("line", ["rnu", "status", "snadbox ralph x", "--anthropic int", "goal2 x", "--json run"])
 def test_mistyped_command_is_never_a_task(project, line):
     with pytest.raises(UsageError, match="There is no command"):
-        route(line.split())
+        RALPH.route(line.split())
 
 
 def test_init_is_idempotent_and_drafts_a_plan_once(project, script, ralph):
@@ -134,6 +134,7 @@ def test_live_and_verbose(project, script, ralph, flags):
     out = ralph("--once", "-l", "-v", *flags).out
     assert "│ Looking around" in out and "→ run_command" in out and "developer called claude" in out
     assert ("touch hush" in out) is bool(flags)
+    assert "developer called claude" in (Repository.find().state / "verbose.log").read_text()
 
 
 def test_notify_reaches_the_desktop_and_the_users_webhook(project, script, ralph, home):

@@ -8,7 +8,7 @@ from support.project import Project
 
 import ralph
 from ralph.config.sources import resolve
-from ralph.workspace.workspace import open_workspace
+from ralph.workspace.opening import open_workspace
 
 NAMES = st.sampled_from(["a", "b", "dir/c", "dir/é f", "-x"])
 STEPS = st.tuples(st.sampled_from(["write", "write", "remove", "ignore", "chmod", "stage", "restore"]), NAMES)

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from functools import cache
 
+from ralph.agents.budget import unknown_price
 from ralph.config.settings import Settings
-from ralph.errors import UsageError
 from ralph.journal.events import Usage
 
 
@@ -33,10 +33,6 @@ def context_window(model: str, provider: str) -> int | None:
         return genai_prices.calc_price(genai_prices.Usage(), model, provider_id=provider).model.context_window
     except LookupError:
         return None
-
-
-def unknown_price(model: str) -> UsageError:
-    return UsageError(f"A budget cannot be kept, as the price of {model} is unknown. Drop it or choose another model.")
 
 
 def require_price(model: str, provider: str | None, settings: Settings) -> None:

@@ -4,12 +4,13 @@ import asyncio
 import time
 from collections.abc import Callable
 
+from ralph.agents.budget import require_budget
 from ralph.assistant.sessions import Session
 from ralph.config.settings import Settings
 from ralph.errors import Stop
 from ralph.journal.events import Event, ModelCalled, Usage, Waiting
 from ralph.outcome import Outcome
-from ralph.text import count, dollars
+from ralph.text import count
 
 
 class Meter:
@@ -32,8 +33,7 @@ class Meter:
         settings = self._settings
         if self.turns >= settings.max_turns:
             raise Stop(Outcome.CAPPED, f"It used its --max-turns of {count(settings.max_turns, 'turn')}.")
-        if settings.budget is not None and (self.usage.cost or 0) >= settings.budget:
-            raise Stop(Outcome.GUARD, f"{dollars(self.usage.cost)} is spent of a budget of {dollars(settings.budget)}.")
+        require_budget(self.usage, settings.budget)
 
     def alive(self) -> None:
         """There is no idle timeout."""

@@ -13,9 +13,9 @@ from ralph.config.project import ProjectFiles
 from ralph.config.settings import Settings
 from ralph.config.sources import Resolved, resolve
 from ralph.workspace.checks import as_checks
+from ralph.workspace.opening import open_workspace
 from ralph.workspace.repository import Repository
 from ralph.workspace.sandbox import Sandbox, lookup
-from ralph.workspace.workspace import open_workspace
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """From a command line to a function, importing only that function's module, and from any error to an exit status."""
 
-import gc
 import json
 import os
 import sys
@@ -12,6 +11,7 @@ from typing import Any, NoReturn
 import typer
 from typer._click.exceptions import ClickException
 
+from ralph.cli import collector
 from ralph.errors import RalphError
 from ralph.outcome import Outcome
 
@@ -128,8 +128,7 @@ def _unexpected(invocation: Invocation, error: Exception) -> int:
 
 
 def main(program: str, node: Entry | Group, arguments: Sequence[str] | None = None) -> NoReturn:
-    # The model's libraries make about a million objects on import; collecting as they do doubles the start-up time.
-    gc.set_threshold(2_000_000)
+    collector.starting()
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     status = dispatch(program, node, sys.argv[1:] if arguments is None else arguments)
@@ -137,5 +136,6 @@ def main(program: str, node: Entry | Group, arguments: Sequence[str] | None = No
         sys.stdout.flush()
     except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    gc.freeze()
+    # Python would otherwise go through all that was imported once more as it exits.
+    collector.started()
     sys.exit(status)

@@ -1,7 +1,6 @@
 """A run on the terminal: a line for each thing that happened, and below them the live line."""
 
 import asyncio
-import gc
 import os
 import sys
 import termios
@@ -11,10 +10,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Self
 
-from rich.console import Console, RenderableType
+from rich.console import RenderableType
 from rich.live import Live
 from rich.text import Text
 
+from ralph.cli import collector
+from ralph.cli.console import can_redraw, plain_console, show
 from ralph.cli.narration import narrate
 from ralph.journal import events as e
 from ralph.journal.audit import subject
@@ -64,33 +65,33 @@ class Display:
     """A listener. With `quiet`, for `--json`, it writes to standard error."""
 
     def __init__(self, *, quiet: bool = False, keys: bool = False) -> None:
-        self.console = Console(stderr=quiet, highlight=False, markup=False, emoji=False, soft_wrap=True)
+        self.console = plain_console(stderr=quiet, soft_wrap=True)
         self.line = LiveLine()
         self.line.auto_advance = False if keys else None
-        self._live = ExitStack()
+        self._live, self._preparing = ExitStack(), ExitStack()
 
     def __enter__(self) -> Self:
+        # Installing packages and trying the tests on the base can take minutes, and come before any event.
+        if can_redraw(self.console):
+            self._preparing.enter_context(self.console.status(Text("Preparing", "dim"), spinner_style="dim"))
         return self
 
     def __exit__(self, *error: object) -> None:
         self._stop()
 
     def __call__(self, event: e.Event) -> None:
+        self._preparing.close()
         self.line(event)
         self.print(narrate(event))
         if isinstance(event, e.Started | StepBegan):
-            # Start-up is over: what it made lives for good, and the collector can go back to work.
-            gc.freeze()
-            gc.set_threshold(20_000)
+            collector.started()
             self._start()
         elif isinstance(event, e.Ended | StepEnded):
             self._stop()
 
     def print(self, lines: Iterable[RenderableType]) -> None:
-        # A closed terminal or pipe must not get in the way of the run or its clean-up.
-        with suppress(OSError, SystemExit):
-            for line in lines:
-                self.console.print(line)
+        for line in lines:
+            show(self.console, line)
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -101,13 +102,14 @@ class Display:
 
     def _start(self) -> None:
         self._stop()
-        if self.console.is_terminal and not self.console.is_dumb_terminal:
+        if can_redraw(self.console):
             self._live.enter_context(Live(self.line, console=self.console, transient=True, refresh_per_second=8))
             if self.line.auto_advance is not None:
                 self._live.enter_context(self._keys())
 
     def _stop(self) -> None:
         with suppress(OSError, termios.error):
+            self._preparing.close()
             self._live.close()
 
     @contextmanager

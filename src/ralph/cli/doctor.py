@@ -1,6 +1,5 @@
 """`ralph doctor`: whether a run would work here, and with which settings."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -16,7 +15,6 @@ if TYPE_CHECKING:
     from ralph.config.sources import Resolved
 
 OLDEST_GIT = (2, 31)
-KEYS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "DEEPSEEK_API_KEY", "GEMINI_API_KEY")
 
 
 def doctor(
@@ -24,6 +22,7 @@ def doctor(
     json: Json = False,
 ) -> int:
     """It calls no model and prints no key. It exits 64 if a run could not start."""
+    from ralph.agents.builtin.providers import PROVIDERS
     from ralph.agents.external.clis import installed
     from ralph.config.sources import FIELDS, resolve
     from ralph.secrets import Secrets
@@ -33,7 +32,7 @@ def doctor(
     warnings = list(resolved.warnings)
     checks = [
         _check("git", _git),
-        _check("keys", lambda: ", ".join(key for key in KEYS if os.environ.get(key)) or "none set"),
+        _check("keys", lambda: ", ".join(each.key_variable for each in PROVIDERS.values() if each.key) or "none set"),
         _check("agent CLIs", lambda: ", ".join(installed(resolved.settings)) or "none on PATH"),
         _check("agent", lambda: _agents(resolved, root, warnings)),
         _check("confinement", lambda: _confinement(resolved.settings)),

@@ -1,10 +1,13 @@
-"""The programs, and the table of each one's commands."""
+"""The programs, and the table of each one's commands. Every command line imports this, so it imports nothing heavy."""
 
-from ralph.cli.batch import commands as batch_commands
-from ralph.cli.chat import commands as chat_commands
-from ralph.cli.composer import commands as composer_commands
+from collections.abc import Sequence
+
 from ralph.cli.dispatch import Entry, Group, main
-from ralph.cli.run import commands as run_commands
+
+_WRITING = {
+    "distill": Entry("composer.writing:distill", "Rewrite a request, with its documents, as one better request."),
+    "retro": Entry("composer.writing:retro", "Turn a run's reviews into lessons for the project."),
+}
 
 SANDBOX = Group(
     "Reviewed work in a git worktree.",
@@ -21,22 +24,69 @@ SANDBOX = Group(
         "clean": Entry("sandbox.clean:clean", "Remove sandboxes."),
         "roles": Entry("sandbox.report:roles", "List the prompts, and the project's overrides."),
         "demo": Entry("sandbox.demo:demo", "Run the loop on an example, with a scripted model."),
-        **composer_commands.IN_SANDBOX,
+        "start": Entry("composer.start:start", "Make a sandbox and run a role or the loop in it.", passes_on=True),
+        "log": Entry("composer.watching:log", "Show what a run has done, or follow it."),
+        "stop": Entry("composer.watching:stop", "Stop a run, as Ctrl-C would."),
+        **_WRITING,
     },
 )
+
 COMPOSER = Group(
-    "Pipelines of steps, from an idea to a pull request.", composer_commands.COMMANDS | batch_commands.COMMANDS
+    "Pipelines of steps, from an idea to a pull request.",
+    {
+        "list": Entry("composer.sessions:list_", "List the compositions."),
+        "compose": Entry("composer.compose:compose", "Take a request through a composition.", passes_on=True),
+        "resume": Entry("composer.compose:resume", "Carry on where a composition stopped.", passes_on=True),
+        "sessions": Entry("composer.sessions:sessions", "List the paused and the finished compositions."),
+        "clean": Entry("composer.sessions:clean", "Remove compositions, with their sandboxes."),
+        **_WRITING,
+        "report": Entry("batch.report:report", "Report on a run, as text, JSON or one HTML page."),
+        "batch": Entry("batch.batch:batch", "Take many requests through a composition at once.", passes_on=True),
+        "worker": Entry("batch.batch:worker", "Work on the batches sent to a Temporal server.", passes_on=True),
+    },
 )
+
+_SESSIONS = Group(
+    "The built-in agent's saved conversations.",
+    {
+        "list": Entry("chat.sessions:list_", "List the sessions."),
+        "show": Entry("chat.sessions:show", "Show a session and its full history."),
+        "clean": Entry("chat.sessions:clean", "Remove old sessions."),
+    },
+)
+
+_CHECKPOINT = Group(
+    "Snapshots of a session's files and conversation.",
+    {
+        "list": Entry("chat.checkpoints:list_", "List a session's checkpoints."),
+        "create": Entry("chat.checkpoints:create", "Make a checkpoint."),
+        "show": Entry("chat.checkpoints:show", "Show a checkpoint."),
+        "revert": Entry("chat.checkpoints:revert", "Go back to a checkpoint. This can itself be reverted."),
+    },
+)
+
+
+def _route(arguments: Sequence[str]) -> str:
+    from ralph.cli.routing import choose
+
+    return choose(arguments, RALPH.entries)
+
+
 RALPH = Group(
     "A developer agent and a reviewer agent take turns until the review is clean.",
     {
-        **run_commands.COMMANDS,
-        **chat_commands.COMMANDS,
+        "run": Entry("run.loop:run", "Work through a plan, a task list or a standing prompt.", passes_on=True),
+        "goal": Entry("run.loop:goal", "Work until a condition holds.", passes_on=True),
+        "init": Entry("run.init:init", "Start a plan in this project."),
+        "monitor": Entry("run.monitor:monitor", "Watch a run on a live dashboard."),
+        "chat": Entry("chat.start:chat", 'Give the built-in agent a task, or chat with it. Also `ralph "TASK"`.'),
+        "sessions": _SESSIONS,
+        "checkpoint": _CHECKPOINT,
         "sandbox": SANDBOX,
         "composer": COMPOSER,
         "doctor": Entry("doctor:doctor", "Check git, keys, agents and confinement, and show the settings."),
     },
-    route=run_commands.route,
+    route=_route,
 )
 
 

@@ -79,9 +79,13 @@ def tally(findings: Sequence[Finding]) -> str:
     return ", ".join(parts) or "nothing found"
 
 
-def verdict(outcome: Outcome, reason: str, label: str = "") -> Text:
-    style = "green" if outcome is Outcome.CLEAN else "yellow" if outcome <= Outcome.STOPPED else "red"
-    return Text.assemble("\n", (f"{(label or outcome.label).capitalize()}. ", f"bold {style}"), printable(reason))
+def colour(outcome: Outcome | None) -> str:
+    return "green" if outcome is Outcome.CLEAN else "yellow" if outcome and outcome <= Outcome.STOPPED else "red"
+
+
+def verdict(outcome: Outcome, reason: str, label: str = "", *, gap: str = "\n") -> Text:
+    word = f"{(label or outcome.label).capitalize()}. "
+    return Text.assemble(gap, (word, f"bold {colour(outcome)}"), printable(reason))
 
 
 def spent(model_calls: int, usage: e.Usage) -> str:
@@ -109,7 +113,11 @@ def particulars(result: Result) -> Iterator[Text]:
         yield Text(printable(clip(failure.output, 1200)), "dim")
     for notice in result.notices:
         yield Text(f"  {one_line(notice, 1000)}", "yellow")
-    for change in result.changes[:_LISTED]:
+    yield from changed(result.changes)
+
+
+def changed(changes: Sequence[e.Change]) -> Iterator[Text]:
+    for change in changes[:_LISTED]:
         yield Text.assemble(
             f"  {one_line(change.path)} ", (f"+{change.added}", "green"), " ", (f"-{change.removed}", "red")
         )

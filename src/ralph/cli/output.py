@@ -1,11 +1,12 @@
 """Plain output, for the commands that only report."""
 
 import json
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from ralph.text import printable
+from ralph.text import columns, printable
 
 
 def say(text: str) -> None:
@@ -17,15 +18,12 @@ def print_json(value: object) -> None:
 
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:
-    cells = [[printable(str(cell)) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+    for line in columns(rows):
+        print(line)
 
 
 def has_terminal() -> bool:
     """Whether there is someone to ask. A job in the background would be stopped for touching the terminal."""
-    import os
 
     try:
         return sys.stdout.isatty() and os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()

@@ -23,8 +23,8 @@ from ralph.loop.interrupts import run_sync
 from ralph.loop.run import Pace
 from ralph.loop.target import CHECKOUT, Target, locate
 from ralph.secrets import Secrets
-from ralph.text import digest, one_line
-from ralph.work.request import Request, check_request
+from ralph.text import digest
+from ralph.work.request import Request, check_request, title_of
 from ralph.workspace import loop_files
 from ralph.workspace.isolation import Isolation
 from ralph.workspace.repository import Repository
@@ -113,7 +113,7 @@ class Composer:
         return target, chosen.cast(self.role), folder
 
     def _session(self, composition: Composition, request: str | None, sitting: Sitting) -> Session:
-        title, issue = one_line((request or "").partition("\n")[0].lstrip("# "), 72), self.issue
+        title, issue = title_of(request or ""), self.issue
         if (earlier := Session.load(sitting.folder)) and (not request or digest(request) == sitting.position.request):
             title, issue = earlier.title, issue or earlier.issue
         flags = lasting_flags(self.settings)

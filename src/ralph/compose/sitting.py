@@ -5,18 +5,16 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from ralph.agents.budget import require_budget
 from ralph.compose.guide import Guide
 from ralph.compose.position import Position
 from ralph.config.settings import Settings
-from ralph.errors import Stop
 from ralph.journal.events import Event, ModelCalled, Usage
 from ralph.journal.journal import Journal
 from ralph.loop.api import Loop
 from ralph.loop.result import Result
 from ralph.loop.run import Run
 from ralph.loop.target import Target
-from ralph.outcome import Outcome
-from ralph.text import dollars
 from ralph.workspace.sandbox import hold
 
 
@@ -78,9 +76,6 @@ class Sitting:
             self.usage, self.model_calls = self.usage + event.usage, self.model_calls + event.calls
 
     async def _pace(self) -> None:
-        budget, cost = self.target.settings.budget, self.usage.cost
-        if budget is not None and cost is not None and cost >= budget:
-            spent = f"{dollars(cost)} is spent of a budget of {dollars(budget)}."
-            raise Stop(Outcome.GUARD, f"{spent} Running again grants the budget anew.")
+        require_budget(self.usage, self.target.settings.budget)
         if self.template.pace:
             await self.template.pace()

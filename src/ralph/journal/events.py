@@ -322,5 +322,4 @@ class Ended(Event):
 
     @property
     def label(self) -> str:
-        """Work that no reviewer has seen is complete, not clean."""
-        return "complete" if self.outcome is Outcome.CLEAN and not self.tree else self.outcome.label
+        return self.outcome.describe(reviewed=bool(self.tree))

@@ -81,4 +81,4 @@ class CompositionEnded(Event):
 
     @property
     def label(self) -> str:
-        return "complete" if self.outcome is Outcome.CLEAN and not self.clean else self.outcome.label
+        return self.outcome.describe(reviewed=self.clean)

@@ -7,29 +7,25 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ralph.agents.choose import choose_agent
-from ralph.agents.seam import Agent, describe
-from ralph.config.options.loop import Check
+from ralph.agents.seam import Agent
 from ralph.config.prompts import Prompts
 from ralph.config.settings import Settings
 from ralph.errors import UsageError
-from ralph.journal.history import History
 from ralph.journal.journal import Journal, Listener
 from ralph.journal.views import Views
+from ralph.loop.checks import choose_checks
 from ralph.loop.gate import Decision, Gate, Headless
 from ralph.loop.interrupts import Interrupted, run_sync
 from ralph.loop.result import Result
 from ralph.loop.run import Pace, Run, Seat
-from ralph.loop.seats import seat_reviewers, with_agents
+from ralph.loop.seats import seat_judge, seat_reviewers, with_agents
 from ralph.loop.target import CHECKOUT, Target, locate
 from ralph.text import read_text
 from ralph.work.goal import Goal
-from ralph.work.listed import ListWork
 from ralph.work.request import MISSING, Request, check_request
 from ralph.work.seam import Steward, Work
 from ralph.workspace import loop_files
-from ralph.workspace.bases import merge_base
 from ralph.workspace.checks import as_checks
-from ralph.workspace.detection import detect_check, require_passing_base
 from ralph.workspace.documents import with_documents
 from ralph.workspace.isolation import Isolation
 from ralph.workspace.workspace import Workspace
@@ -98,7 +94,7 @@ class Loop:
         developer = self.developer or choose_agent(None, settings)
         reviewers = seat_reviewers(target, prompts, self.reviewers, self.developer)
         fallback = choose_agent(settings.fallback, settings) if settings.fallback else None
-        judge = _judge(developer, settings, own=bool(self.developer)) if isinstance(self.work, Goal) else None
+        judge = seat_judge(developer, settings, own=bool(self.developer)) if isinstance(self.work, Goal) else None
         name = await asyncio.to_thread(target.run_name, self.work.name if self.work else Request.name)
         folder = target.repository.run_folder(name)
         if not (self.work or request or settings.review or target.sandbox or (folder / loop_files.REQUEST).exists()):
@@ -111,7 +107,7 @@ class Loop:
             if isinstance(work, Steward) and work.records and not workspace.sandbox:
                 workspace.snapshots.leave_out(work.records)
                 workspace.forget()
-            checks, detected = await _checks(workspace, target, journal.history, work)
+            checks, detected = await choose_checks(workspace, target, journal.history, work)
             seat = Seat("developer", "developer", developer, target.project.instructions)
             yield Run(
                 name, folder, workspace, work, prompts, journal, views,
@@ -132,13 +128,6 @@ class Loop:
         )
 
 
-def _judge(developer: Agent, settings: Settings, *, own: bool) -> Seat:
-    """Claude's cheap model where the developer is Claude. Other agents judge with the developer's model."""
-    is_claude = not own and describe(developer).startswith(("claude", "builtin (claude"))
-    spec = settings.judge or (":haiku" if is_claude else None)
-    return Seat("judge", "judge", choose_agent(spec, settings.with_(effort=None)) if spec else developer, "")
-
-
 def _request(workspace: Workspace, folder: Path, given: str | None) -> str:
     """The one given, else the user's `feature-request.md`, else the copy that the run keeps."""
     kept = folder / loop_files.REQUEST
@@ -150,29 +139,3 @@ def _request(workspace: Workspace, folder: Path, given: str | None) -> str:
         return ""
     loop_files.keep_request(shown, folder, text)
     return with_documents(workspace.sandbox, folder, text, given=bool(given))
-
-
-async def _checks(workspace: Workspace, target: Target, history: History, work: Work) -> tuple[tuple[Check, ...], bool]:
-    """The settings' checks, else the run's earlier ones, else a detected one. The flag says if it was detected."""
-    settings, values = workspace.settings, target.resolved.values
-    by_flag = "checks" in values and values["checks"].origin == "--check"
-    if settings.no_check and not (by_flag and values["no_check"].origin != "--no-check"):
-        return (), False
-    if settings.checks:
-        return as_checks(settings.checks), False
-    if history.started and (history.started.checks or workspace.sandbox):
-        return history.started.checks, history.started.checks_detected
-    if isinstance(work, ListWork) and not history.task and not work.survey(workspace.root).next:
-        return (), False
-    base = await asyncio.to_thread(merge_base, workspace.git, target.base or "HEAD")
-    if not (check := await asyncio.to_thread(detect_check, workspace.git, base)):
-        return (), False
-    try:
-        await require_passing_base(workspace, check, base)
-    except UsageError:
-        if not isinstance(work, Goal):
-            raise
-        # A goal is often that some of these tests pass, and need not be that all do.
-        workspace.tell(f"`{check.command}` already fails, so it is not a check here. The judge runs what it needs.")
-        return (), False
-    return (check,), True

@@ -1,7 +1,6 @@
 """A second opinion for a kind of work, from an agent that only reads."""
 
 from ralph.errors import AgentFailed
-from ralph.journal.events import Notice
 from ralph.journal.history import Thread
 from ralph.loop.passes import Pass, Words, run_pass
 from ralph.loop.run import Run
@@ -19,8 +18,7 @@ async def consult(run: Run, system: str, message: str) -> str:
     id = f"{history.iteration}-judge-{digest(history.began, tree, message)}"
     ended = await run_pass(run, Pass(id, run.judge, id, words, access="read"))
     if written := await workspace.changes(tree, ended.tree):
-        ref = await workspace.restore(tree)
-        run.record(Notice(f"Undid what was written while the judge looked. It is kept in {ref}.", lasting=True))
+        await run.undo(tree, (change.path for change in written), "while the judge looked", lasting=True)
     if edited := [change.path for change in written if change.status != "A"]:
         raise AgentFailed(f"The judge changed {one_line(', '.join(edited))}, so its verdict is void.")
     if ended.status != "finished":

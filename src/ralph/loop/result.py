@@ -49,10 +49,11 @@ class Result:
     def to_json(self) -> dict[str, Any]:
         fields = {name: value for name, value in vars(self).items() if name not in ("question", "label")}
         summary = {"outcome": self.label, "exit_code": self.exit_code, "clean": self.clean}
-        return dict(json.loads(json.dumps({**fields, **summary}, default=_plain)))
+        return dict(json.loads(json.dumps({**fields, **summary}, default=plain)))
 
 
-def _plain(value: object) -> object:
+def plain(value: object) -> object:
+    """What JSON has no form for."""
     if isinstance(value, Finding):
         return {"id": value.id, **vars(value)}
     return str(value) if isinstance(value, Path) else vars(value)

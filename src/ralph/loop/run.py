@@ -1,7 +1,7 @@
 """What the nodes of one command share. All of it is fixed before the first pass."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -15,7 +15,7 @@ from ralph.journal.history import History
 from ralph.journal.journal import Journal
 from ralph.journal.ledger import Ledger
 from ralph.journal.views import Views
-from ralph.text import digest
+from ralph.text import digest, one_line
 from ralph.work.seam import Progress, Steward, Work
 from ralph.workspace import loop_files
 from ralph.workspace.bases import merge_base
@@ -95,6 +95,11 @@ class Run:
         self.workspace.listen(lambda text: self.record(Notice(text, lasting=True)))
         for warning in self.warnings:
             self.record(Notice(warning))
+
+    async def undo(self, tree: str, paths: Iterable[str], when: str, *, lasting: bool = False) -> None:
+        """Put the files back to `tree`, and tell the user where those at `paths` went."""
+        ref, names = await self.workspace.restore(tree), one_line(", ".join(paths))
+        self.record(Notice(f"Undid what was written {when}: {names}. It is kept in {ref}.", lasting))
 
     def file(self, name: str) -> Path:
         """Where the user finds a loop file: in a sandbox's root, and for a checkout in the run's folder."""

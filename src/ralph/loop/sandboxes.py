@@ -11,8 +11,8 @@ from ralph.work.request import check_request
 from ralph.workspace import loop_files, merging
 from ralph.workspace.bases import merge_base
 from ralph.workspace.checks import as_checks
+from ralph.workspace.opening import look_at
 from ralph.workspace.sandbox import Sandbox, check_name
-from ralph.workspace.workspace import look_at
 
 
 async def acreate_sandbox(

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from ralph.agents.choose import BUILTIN, choose_agent, default_agent, name_and_model
 from ralph.agents.fit import misfits
-from ralph.agents.seam import Agent
+from ralph.agents.seam import Agent, describe
 from ralph.config.prompts import Prompts
+from ralph.config.settings import Settings
 from ralph.config.sources import Resolved
 from ralph.loop.run import Seat
 from ralph.loop.target import Target
@@ -56,3 +57,10 @@ def seat_reviewers(
         taken[name] += 1
         seat.name = name if taken[name] == 1 else f"{name}-{taken[name]}"
     return tuple(seats)
+
+
+def seat_judge(developer: Agent, settings: Settings, *, own: bool) -> Seat:
+    """Claude's cheap model where the developer is Claude. Other agents judge with the developer's model."""
+    is_claude = not own and describe(developer).startswith(("claude", "builtin (claude"))
+    spec = settings.judge or (":haiku" if is_claude else None)
+    return Seat("judge", "judge", choose_agent(spec, settings.with_(effort=None)) if spec else developer, "")

@@ -17,10 +17,11 @@ from ralph.workspace.bases import checkout_base, merge_base, project_files_at
 from ralph.workspace.isolation import Isolation
 from ralph.workspace.isolations import choose_isolation
 from ralph.workspace.merging import require_settled
+from ralph.workspace.opening import open_workspace
 from ralph.workspace.repository import Repository
 from ralph.workspace.sandbox import Sandbox, find_sandbox, lookup, name_for_branch
 from ralph.workspace.setup import set_up
-from ralph.workspace.workspace import Workspace, open_workspace
+from ralph.workspace.workspace import Workspace
 
 CHECKOUT = "."
 

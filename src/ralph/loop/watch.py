@@ -5,11 +5,10 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from ralph.agents.prices import unknown_price
-from ralph.errors import PassCut, Stop
+from ralph.agents.budget import is_spent, require_budget
+from ralph.errors import PassCut
 from ralph.journal.events import Usage, Waiting
 from ralph.loop.run import Run
-from ralph.outcome import Outcome
 from ralph.text import count, dollars, duration
 
 
@@ -64,10 +63,8 @@ class PassWatch:
 
     async def permit(self) -> None:
         settings, history = self._run.settings, self._run.history
-        if _spent(history.usage, settings.budget):
-            reason = f"{dollars(history.usage.cost)} is spent of a budget of {dollars(settings.budget)}."
-            raise Stop(Outcome.GUARD, f"{reason} Running again grants the budget anew.")
-        if _spent(history.pass_usage.get(self._id, Usage()), settings.pass_budget):
+        require_budget(history.usage, settings.budget)
+        if is_spent(history.pass_usage.get(self._id, Usage()), settings.pass_budget):
             raise PassCut(f"It spent its --pass-budget of {dollars(settings.pass_budget)}.")
         if history.pass_turns[self._id] >= settings.max_turns:
             raise PassCut(f"It used its --max-turns of {count(settings.max_turns, 'turn')}.")
@@ -82,9 +79,3 @@ class PassWatch:
             reason = f"The hourly limit is reached, at {count(passes, 'pass')} and {count(tokens, 'token')}."
             await self.wait(reason, until - time.time())
             self._run.workspace.forget()
-
-
-def _spent(usage: Usage, budget: float | None) -> bool:
-    if budget is not None and usage.cost is None:
-        raise unknown_price("this agent's model")
-    return budget is not None and (usage.cost or 0) >= budget

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from ralph.text import clip, one_line
 from ralph.work.promises import promises
 from ralph.work.tasklist import task_id
 
@@ -53,6 +54,15 @@ def without_signals(answer: str) -> str:
     if found and _END in rest:
         answer = re.sub(r"```\w{0,10}\Z", "", before.rstrip()) + rest.partition(_END)[2].lstrip().removeprefix("```")
     return re.sub(r"(?m)^ *<promise>.*$", "", answer).strip()
+
+
+def commit_message(answer: str, otherwise: str) -> str:
+    """A role is asked to begin its answer with a subject line. `otherwise` is the subject if it did not."""
+    first, _, body = without_signals(answer).partition("\n")
+    subject = re.sub(r"(?i)^[#* ]*(?:commit(?: message)?|subject)?(?:(?<=[a-z]):)?[* ]+|\*+$", "", first).strip()
+    if len(subject.split()) < 2 or len(subject) > 100 or subject.upper().startswith("DISPUTE"):
+        subject, body = otherwise, f"{first}\n{body}" if len(first.split()) > 1 else body
+    return f"{one_line(subject, 100)}\n\n{clip(body.strip(), 4000)}".strip()
 
 
 def _asks(text: str) -> bool:

@@ -15,6 +15,7 @@ from ralph.work.shelf import Shelf
 from ralph.work.standing import StandingPrompt
 from ralph.work.tasklist import TaskList
 from ralph.workspace.files import inside
+from ralph.workspace.programs import project_root
 from ralph.workspace.repository import Repository
 from ralph.workspace.sandbox import is_busy
 
@@ -23,7 +24,7 @@ NOTHING = "There is no plan, task list or prompt here. Run `ralph init`, or name
 
 def find_work(repo: Path | str = ".", settings: Settings | None = None) -> ListWork:
     """For `Loop(".", work=…)`. Raises `UsageError` if there is none, more than one, or a broken one."""
-    root = places.project_root(Path(repo).resolve())
+    root = project_root(Path(repo).resolve())
     resolved = resolve(settings or Settings(), ProjectFiles.in_folder(root))
     try:
         return _choose(root, Path(repo).resolve(), resolved)

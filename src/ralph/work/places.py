@@ -9,10 +9,6 @@ STEERING, STATUS = "STEERING.md", "status.json"
 TASK_LISTS = (".agent/tasks.json", "prd.json", "scripts/ralph/prd.json")
 
 
-def project_root(start: Path) -> Path:
-    return next((folder for folder in (start, *start.parents) if (folder / ".git").exists()), start).resolve()
-
-
 def candidates(root: Path, folder: str) -> list[tuple[str, str]]:
     """Each kind of work that is in its usual place, with its file."""
     usual = [("plan", f"{folder}/{PLAN}"), *(("tasks", path) for path in TASK_LISTS), ("prompt", f"{folder}/{PROMPT}")]

@@ -21,6 +21,10 @@ def check_request(text: str) -> str:
     return text.strip()
 
 
+def title_of(request: str, limit: int = 72) -> str:
+    return one_line(request.strip().partition("\n")[0].lstrip("# "), limit)
+
+
 @dataclass
 class Request:
     text: str
@@ -38,8 +42,7 @@ class Request:
         # Without a request, a later commit on the base's own branch is a new thing to review.
         ours = current.task and not current.task.text and current.committed and current.committed.commit == head
         id = digest(self.text) if self.text else current.task.id if ours and current.task else digest(head)
-        title = one_line(self.text.partition("\n")[0].lstrip("# "), 72) or "Review the changes"
-        return Task(id, title, self.text, origin=head)
+        return Task(id, title_of(self.text) or "Review the changes", self.text, origin=head)
 
     async def shortfall(self, task_id: str, progress: Progress) -> str | None:
         return None

@@ -21,8 +21,8 @@ def checkout_runs(repository: Repository) -> list[Path]:
 
 
 def latest_runs(repository: Repository, pattern: str = "*") -> list[Path]:
-    statuses = repository.run_folder("").glob(f"{pattern}/{FILE}")
-    return [path.parent for path in sorted(statuses, key=lambda path: -path.stat().st_mtime)]
+    files = (file for name in ("journal.jsonl", FILE) for file in repository.run_folder("").glob(f"{pattern}/{name}"))
+    return list(dict.fromkeys(file.parent for file in sorted(files, key=lambda file: -file.stat().st_mtime)))
 
 
 def current_status(folder: Path) -> Status:

@@ -18,7 +18,7 @@ from ralph.config.options.external import STOCK_IMAGE
 from ralph.config.shipped import shipped
 from ralph.errors import UsageError
 from ralph.text import digest, one_line
-from ralph.workspace.installed import find_installed, users_path
+from ralph.workspace.programs import find_installed, users_path
 
 _ROOT, _RECIPE, _PORTS, _HOME = (f"ralph.{label}" for label in ("root", "recipe", "ports", "home"))
 _TIMEOUT = 600

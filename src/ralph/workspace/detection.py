@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import shlex
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -11,40 +12,40 @@ from ralph.errors import UsageError
 from ralph.text import one_line
 from ralph.workspace.checks import run_checks
 from ralph.workspace.git import Git, split
+from ralph.workspace.packages import script_runner
 from ralph.workspace.workspace import Workspace
 
 _PYTHON = {"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "requirements.txt"}
 _PYTHON_TEST = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test|tests?)\.py$")
-_LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun run", "bun.lockb": "bun run"}
 
 
-def detect_check(git: Git, revision: str) -> Check | None:
-    """From the files of `revision`, which the developer cannot have changed."""
+def detect_check(git: Git, revision: str, main: Path | None = None) -> Check | None:
+    """From the files of `revision`, which the developer cannot have changed. A sandbox may use `main`'s virtualenv."""
     files = set(split(git("ls-tree", "-r", "-z", "--name-only", revision)))
 
     def read(name: str) -> str:
         return git("cat-file", "blob", f"{revision}:{name}") if name in files else ""
 
-    command = _command(files, read, git.root)
+    command = _command(files, read, git.root, main)
     return Check(command) if command else None
 
 
-def _command(files: set[str], read: Callable[[str], str], root: Path) -> str | None:
+def _command(files: set[str], read: Callable[[str], str], root: Path, main: Path | None) -> str | None:
     if "Cargo.toml" in files:
         return "cargo test"
     if "go.mod" in files:
         return "go test ./..."
-    python = _python(files, root) if any(map(_PYTHON_TEST.search, files)) else None
+    python = _python(files, root, main) if any(map(_PYTHON_TEST.search, files)) else None
     if python and files & _PYTHON:
         return python
     if re.search(r'"test"\s*:\s*"(?!echo \\"Error)', read("package.json")):
-        return next((tool for lock, tool in _LOCKS.items() if lock in files), "npm") + " test"
+        return f"{script_runner(files.__contains__)} test"
     if re.search(r"(?m)^test\s*:", read("Makefile")):
         return "make test"
     return "mvn -q -B test" if "pom.xml" in files else "./gradlew test" if "gradlew" in files else python
 
 
-def _python(files: set[str], root: Path) -> str:
+def _python(files: set[str], root: Path, main: Path | None) -> str:
     if (root / ".venv/bin/python").exists():
         return ".venv/bin/python -m pytest -q"
     if "uv.lock" in files and shutil.which("uv"):
@@ -53,7 +54,8 @@ def _python(files: set[str], root: Path) -> str:
         return "poetry run pytest -q"
     # Without this, a package that is installed in editable mode would be tested from the main checkout.
     source = "PYTHONPATH=src " if any(path.startswith("src/") and path.endswith(".py") for path in files) else ""
-    return f"{source}python3 -m pytest -q"
+    python = main / ".venv/bin/python" if main and (main / ".venv/bin/pytest").exists() else "python3"
+    return f"{source}{shlex.quote(str(python))} -m pytest -q"
 
 
 async def require_passing_base(workspace: Workspace, check: Check, base: str) -> None:

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from ralph.storage import make_folder, replace_file
+from ralph.workspace.excludes import exclude, pattern_for
 from ralph.workspace.git import Git, split
 
 REQUEST, COMMENTS, IGNORED = "feature-request.md", "comments.md", "ignored-comments.txt"
@@ -34,9 +35,4 @@ def keep_request(shown: Path, run_folder: Path, text: str) -> None:
 
 
 def exclude_from_git(common: Path) -> None:
-    """Git has no exclude file per worktree. This one is local to the repository, unlike `.gitignore`."""
-    path = make_folder(common / "info") / "exclude"
-    text = path.read_bytes() if path.exists() else b""
-    missing = [line for name in (*NAMES, ASIDE + "*") if (line := f"/{name}".encode()) not in text.split(b"\n")]
-    if missing:
-        replace_file(path, b"\n".join([text, b"# Ralph's files in its sandboxes", *missing, b""]))
+    exclude(common, [*map(pattern_for, NAMES), f"/{ASIDE}*"], "Ralph's files in its sandboxes")

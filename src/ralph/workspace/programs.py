@@ -1,8 +1,23 @@
 """Where the programs that run outside the confinement are looked for."""
 
 import os
+import shutil
 from functools import lru_cache
 from pathlib import Path
+
+
+def project_root(start: Path) -> Path:
+    return next((folder for folder in (start, *start.parents) if (folder / ".git").exists()), start).resolve()
+
+
+def find_installed(program: str) -> str | None:
+    return shutil.which(program, path=users_path())
+
+
+def users_path() -> str:
+    """PATH without the work tree that Ralph was started in, where an agent may have worked before."""
+    root = project_root(Path.cwd())
+    return path_outside(root) if (root / ".git").exists() else path_outside()
 
 
 def path_outside(*trees: Path) -> str:

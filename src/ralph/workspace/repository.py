@@ -31,6 +31,14 @@ class Repository:
             raise UsageError(f"{Path(start).resolve()} is not in a git repository. Run `git init` there.") from error
         return cls(Git(Path(root), Path(directory)), Path(common).resolve())
 
+    @classmethod
+    def main_or_none(cls) -> Path | None:
+        """For commands that also work outside a repository."""
+        try:
+            return cls.find().main
+        except UsageError:
+            return None
+
     @property
     def main(self) -> Path:
         """The main checkout, or this one if the repository is bare or a submodule."""

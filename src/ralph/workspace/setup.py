@@ -12,6 +12,7 @@ from ralph.journal import journal
 from ralph.text import one_line
 from ralph.workspace.confinement import HINT, looks_denied
 from ralph.workspace.isolation import Command, Unconfined
+from ralph.workspace.packages import install_command
 from ralph.workspace.workspace import Workspace
 
 _TIMEOUT = 3600
@@ -31,6 +32,8 @@ async def set_up(workspace: Workspace, *, users_own: bool) -> None:
     before = set(await asyncio.to_thread(git.untracked) if sandbox.ready else local)
     if command:
         await _run(workspace, command, users_own=users_own)
+    elif settings.setup is None and (command := install_command(workspace.repository.main, workspace.root)):
+        await _install(workspace, command)
     prepared = sandbox.prepared or time.time()
     if command:
         made = [path for path in await asyncio.to_thread(git.untracked) if path not in before]
@@ -39,8 +42,16 @@ async def set_up(workspace: Workspace, *, users_own: bool) -> None:
         workspace.snapshots.leave_out(local)
         workspace.forget()
     workspace.sandbox = sandbox.saved(
-        ready=True, prepared=prepared, setup=command or sandbox.setup, local=(*sandbox.local, *local)
+        ready=True, prepared=prepared, setup=settings.setup or sandbox.setup, local=(*sandbox.local, *local)
     )
+
+
+async def _install(workspace: Workspace, command: str) -> None:
+    """Nobody asked for it, so the run goes on if it fails."""
+    try:
+        await _run(workspace, command, users_own=False)
+    except UsageError as error:
+        workspace.tell(f"{error} To install with your credentials, give the command with --setup.")
 
 
 async def _run(workspace: Workspace, command: str, *, users_own: bool) -> None:
@@ -50,7 +61,7 @@ async def _run(workspace: Workspace, command: str, *, users_own: bool) -> None:
     if not finished.ok:
         hint = f" {HINT}" if not trusted and looks_denied(finished.output) else ""
         said = one_line(workspace.secrets.redact(finished.output)[-300:], 300)
-        raise UsageError(f"The set-up command `{one_line(command)}` failed: {said} Fix it and run again.{hint}")
+        raise UsageError(f"The set-up command `{one_line(command)}` failed: {said}{hint}")
 
 
 async def _is_untouched(workspace: Workspace) -> bool:

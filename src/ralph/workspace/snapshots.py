@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ralph.text import one_line
+from ralph.workspace.excludes import pattern_for
 from ralph.workspace.git import ENVIRONMENT, Git, GitError
 from ralph.workspace.isolation import Command
 from ralph.workspace.litter import LITTER
@@ -49,7 +50,7 @@ class Snapshots:
     def ignore(self, paths: Sequence[str]) -> None:
         """Ignore these paths, unless `.gitignore` expressly says not to."""
         self._last = None
-        self._patterns += ["/" + re.sub(r"([\\*?\[ ])", r"\\\1", path) for path in paths]
+        self._patterns += map(pattern_for, paths)
         (self._folder / "exclude").write_bytes(os.fsencode("\n".join([*self._patterns, ""])))
 
     async def take(self) -> str:

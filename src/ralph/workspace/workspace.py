@@ -1,10 +1,8 @@
 """A work tree, held by one command: the only way to run things in it."""
 
 import asyncio
-import shutil
-import tempfile
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -14,16 +12,16 @@ from ralph.config.settings import Settings
 from ralph.errors import UsageError
 from ralph.journal.events import Change
 from ralph.secrets import Secrets
-from ralph.text import digest, one_line
-from ralph.workspace import diffs, documents, ignored_files, loop_files
-from ralph.workspace.confinement import Confined, unavailable
-from ralph.workspace.git import Git, GitError, split
+from ralph.text import digest
+from ralph.workspace import diffs, documents, loop_files
+from ralph.workspace.container import Container
+from ralph.workspace.git import Git, split
 from ralph.workspace.isolation import Box, Isolation, Unconfined
 from ralph.workspace.isolations import choose_isolation, host_isolation
 from ralph.workspace.process import Shell
 from ralph.workspace.protected import Protected
 from ralph.workspace.repository import Repository
-from ralph.workspace.sandbox import Sandbox, hold
+from ralph.workspace.sandbox import Sandbox
 from ralph.workspace.snapshots import Snapshots
 from ralph.workspace.trees import graft
 
@@ -59,7 +57,8 @@ class Workspace:
         """Files and folders that may change without touching a verdict, such as a plan."""
         marker = digest(self.root, storage.home())
         self.box = Box(self.root, repository.common, storage.make_folder(scratch / "t"), marker, settings.pass_env)
-        self._state = _state(repository, self.root)
+        self.state = repository.state / "trees" / digest(self.root)
+        """What must outlive a crash."""
         self._known: str | None = None
 
     def listen(self, tell: Callable[[str], object]) -> None:
@@ -67,6 +66,11 @@ class Workspace:
         self.tell = tell
         while self._untold:
             tell(self._untold.pop(0))
+
+    @property
+    def main(self) -> Path | None:
+        """The main checkout, if this is a sandbox whose commands can read it."""
+        return self.repository.main if self.sandbox and not isinstance(self.isolation, Container) else None
 
     @cached_property
     def config(self) -> dict[str, str]:
@@ -98,9 +102,10 @@ class Workspace:
         if common.is_relative_to(self.root) or isinstance(self.isolation, Unconfined):
             folders = [common, *(path.parent for path in common.glob("modules/*/config"))]
             paths += [folder / name for folder in folders for name in _GIT_SETTINGS]
-        return Protected(self._state, paths, self._report)
+        return Protected(self.state, paths, self.report)
 
-    def _report(self, text: str) -> None:
+    def report(self, text: str) -> None:
+        """Goes to whatever `tell` is by then."""
         self.tell(text)
 
     @asynccontextmanager
@@ -144,64 +149,3 @@ class Workspace:
         self.forget()
         await self.snapshots.restore(tree)
         return ref
-
-    async def recover(self) -> None:
-        """Undo what a killed command left, and find out early if commands cannot be confined."""
-        running = self._state / "running.json"
-        if last := storage.load(running):
-            from ralph.workspace.recovery import clear_git_locks, end_orphans
-
-            await asyncio.to_thread(end_orphans, self.box.marker)
-            Protected(self._state, (), self._report).restore()
-            await asyncio.to_thread(clear_git_locks, self.git, self.repository.common)
-            shutil.rmtree(last["scratch"], ignore_errors=True)
-        storage.save(running, {"scratch": self.scratch})
-        self.snapshots.ignore(
-            await asyncio.to_thread(ignored_files.ignored_at_start, self.git, self.config, self._state)
-        )
-        try:
-            await self.snapshot()
-        except GitError as error:
-            if isinstance(self.isolation, Confined) and "ralph: cannot start" in str(error):
-                raise unavailable(one_line(str(error).partition("/bin/sh: ")[2])) from error
-            raise
-
-
-def _state(repository: Repository, root: Path) -> Path:
-    return repository.state / "trees" / digest(root)
-
-
-@contextmanager
-def _scratch() -> Iterator[Path]:
-    # A short name: Unix sockets in $TMPDIR have about 100 bytes for their path.
-    folder = Path(tempfile.mkdtemp(prefix="ralph-")).resolve()
-    try:
-        yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
-
-
-@contextmanager
-def look_at(sandbox: Sandbox, settings: Settings) -> Iterator[Workspace]:
-    """A workspace that is not held, and so is only for taking snapshots."""
-    with _scratch() as scratch:
-        yield Workspace(sandbox.repository, sandbox, settings, scratch)
-
-
-@asynccontextmanager
-async def open_workspace(
-    repository: Repository, sandbox: Sandbox | None, settings: Settings, isolation: Isolation | None = None
-) -> AsyncIterator[Workspace]:
-    """Hold a sandbox, or with None the current checkout. One that another command holds is refused."""
-    with ExitStack() as stack:
-        stack.enter_context(hold(repository, sandbox.path if sandbox else repository.git.root))
-        workspace = Workspace(repository, sandbox, settings, stack.enter_context(_scratch()), isolation)
-        state = _state(repository, workspace.root)
-        try:
-            await workspace.recover()
-            yield workspace
-            (state / ignored_files.FILE).unlink(missing_ok=True)
-        finally:
-            with suppress(FileNotFoundError):
-                if not (state / "protected.json").exists():
-                    (state / "running.json").unlink()

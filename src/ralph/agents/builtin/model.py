@@ -1,6 +1,7 @@
 """What the built-in agent needs from a provider, and how it rides out the provider's faults."""
 
 import random
+import re
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, suppress
@@ -16,14 +17,9 @@ from ralph.errors import AgentFailed, UsageLimit
 from ralph.journal.events import Usage
 
 _LONGEST_PAUSE = 120
-_OVERFLOWS: tuple[str, ...] = (
-    "prompt is too long",
-    "context limit",
-    "context window",
-    "context length",
-    "context size",
+_OVERFLOW = re.compile(
+    r"(?i)prompt is too long|context (?:limit|window|length|size)|maximum number of tokens|input tokens exceed"
 )
-_OVERFLOWS += ("maximum number of tokens", "input tokens exceed")
 
 
 @dataclass(frozen=True)
@@ -94,7 +90,7 @@ def fault(status: int, message: str, headers: Mapping[str, str]) -> AgentFailed:
 
 
 def is_overflow(message: str) -> bool:
-    return any(words in message.lower() for words in _OVERFLOWS)
+    return bool(_OVERFLOW.search(message))
 
 
 def _retry_after(header: str | None) -> float | None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from ralph.agents.prices import require_price
 from ralph.agents.seam import Agent
 from ralph.config.settings import Settings
-from ralph.errors import UsageError
+from ralph.errors import UsageError, missing_extra
 from ralph.text import one_line
 
 if TYPE_CHECKING:
@@ -120,7 +120,7 @@ def _require_usable(provider: Provider, url: str | None) -> None:
     if not provider.key.isascii() or len(provider.key.split()) > 1:
         raise UsageError(f"{provider.key_variable} holds a space or a character that no key has. Copy it again.")
     if not _installed(provider):
-        raise UsageError(f"The provider {provider.name} needs an extra: pip install 'ralph-pipeline[{provider.extra}]'")
+        raise missing_extra(f"The provider {provider.name}", provider.extra)
 
 
 def _installed(provider: Provider) -> bool:

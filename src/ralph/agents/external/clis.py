@@ -18,7 +18,7 @@ from ralph.config.settings import Settings
 from ralph.errors import UsageError
 from ralph.text import one_line
 from ralph.workspace.container import ENGINES
-from ralph.workspace.installed import find_installed
+from ralph.workspace.programs import find_installed
 
 CLIS: dict[str, type[Adapter]] = {
     cli.name: cli for cli in (Claude, Codex, Copilot, Cursor, Gemini, Opencode, OwnCommand)

@@ -13,10 +13,9 @@ from ralph.errors import UsageError
 from ralph.journal.events import Notice
 from ralph.text import one_line
 from ralph.workspace.container import Container
-from ralph.workspace.installed import find_installed
 from ralph.workspace.isolation import Command, Unconfined
 from ralph.workspace.process import Finished, Shell
-from ralph.workspace.programs import path_outside
+from ralph.workspace.programs import find_installed, path_outside
 
 _TIMEOUT = 300
 

@@ -1,7 +1,6 @@
 """`composer batch` and `composer worker`."""
 
 import asyncio
-import gc
 import logging
 import resource
 import sys
@@ -15,11 +14,12 @@ from typing import Annotated
 import typer
 
 import ralph
+from ralph.cli import collector
 from ralph.cli.flags import Base, Json, with_options
 from ralph.cli.output import print_json, say
 from ralph.config.options import LOOP_GROUPS
 from ralph.config.options.compose import ComposeOptions
-from ralph.errors import UsageError
+from ralph.errors import UsageError, missing_extra
 
 _JOBS = 4
 Jobs = Annotated[int | None, typer.Option("--jobs", "-j", help=f"Requests at once. [default: {_JOBS}]", metavar="N")]
@@ -107,7 +107,7 @@ def _check_flags(temporal: str | None, *, own: bool = False, detach: bool = Fals
     if temporal == "":
         raise UsageError("--temporal is empty. Give the server's address, such as localhost:7233.")
     if temporal and not find_spec("temporalio"):
-        raise UsageError("This needs Temporal's SDK: pip install 'ralph-pipeline[temporal]'")
+        raise missing_extra("--temporal", "temporal")
     if temporal and own:
         raise UsageError("With --temporal, --jobs and --rate are each worker's own. Pass them to `composer worker`.")
     if detach + cancel > bool(temporal):
@@ -119,7 +119,6 @@ def _make_room() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 < soft < _OPEN_FILES:
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, _OPEN_FILES) if hard > 0 else _OPEN_FILES, hard))
-    # What start-up makes lives for good. After that the collector can go back to work.
-    import_module("ralph.loop.command"), import_module("ralph.agents.builtin.claude")
-    gc.freeze()
-    gc.set_threshold(20_000)
+    for heavy in ("ralph.loop.command", "ralph.agents.builtin.claude"):
+        import_module(heavy)
+    collector.started()

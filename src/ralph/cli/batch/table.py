@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Self
 
 from rich import table as rich
-from rich.console import Console, Group
+from rich.console import Group
 from rich.live import Live
 from rich.text import Text
 
+from ralph.cli.console import can_redraw, plain_console, show
+from ralph.cli.narration import colour
 from ralph.compose.batch.rows import Row, Tally
 from ralph.journal import events as e
 from ralph.outcome import Outcome
@@ -21,7 +23,7 @@ class Table:
 
     def __init__(self, *, quiet: bool = False) -> None:
         self.tally: Tally | None = None
-        self._console = Console(stderr=quiet, highlight=False, markup=False, emoji=False)
+        self._console = plain_console(stderr=quiet)
         self._live = ExitStack()
         self._began = time.monotonic()
         self._width = 0
@@ -51,12 +53,12 @@ class Table:
 
     def start(self, tally: Tally) -> None:
         self.tally, self._width = tally, min(max(len(row.name) for row in tally.rows), 40)
-        if self._console.is_terminal and not self._console.is_dumb_terminal:
+        if can_redraw(self._console):
             self._live.enter_context(Live(self, console=self._console, transient=True, refresh_per_second=2))
 
     def end(self, row: Row) -> None:
         said = "" if row.outcome is Outcome.CLEAN and not row.pull_request else row.pull_request or row.reason
-        ending = (f"{printable(row.state):<12}", _style(row.outcome))
+        ending = (f"{printable(row.state):<12}", colour(row.outcome))
         self._print(
             Text.assemble(
                 f"{row.name:<{self._width}}  ", ending, f"{dollars(row.usage.cost):>8}  {one_line(said, 600)}".rstrip()
@@ -74,7 +76,7 @@ class Table:
             fate = "with the workers. --cancel stops that" if elsewhere else "interrupted. Nothing is lost"
             self._print(Text(f"{count(len(left), 'request')} {fate}."))
         self._print(
-            Text.assemble("\n", (printable(self.tally.summary), f"bold {_style(self.tally.outcome)}"), self._spent())
+            Text.assemble("\n", (printable(self.tally.summary), f"bold {colour(self.tally.outcome)}"), self._spent())
         )
         self._print(Text(printable(f"Report: {page}"), "dim"))
         following = "sandbox list" if self.tally.outcome is Outcome.CLEAN else "the same command, for what is left"
@@ -101,10 +103,4 @@ class Table:
         return f"; {calls}, {dollars(self.tally.usage.cost)}, {elapsed}"
 
     def _print(self, line: Text) -> None:
-        # A closed terminal or pipe must not get in the way of the work.
-        with suppress(OSError, SystemExit):
-            self._console.print(line, soft_wrap=True)
-
-
-def _style(outcome: Outcome | None) -> str:
-    return "green" if outcome is Outcome.CLEAN else "yellow" if outcome and outcome <= Outcome.STOPPED else "red"
+        show(self._console, line, soft_wrap=True)

@@ -1,6 +1,5 @@
 """From the command line to a session, and from there to one task or the chat."""
 
-import gc
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from ralph.assistant.assistant import Assistant
 from ralph.assistant.checkpoints import check_name, list_checkpoints, lookup_checkpoint
 from ralph.assistant.place import Place
 from ralph.assistant.sessions import Session, find_session, list_sessions, older_than
+from ralph.cli import collector
 from ralph.cli.chat.screen import Screen
 from ralph.cli.chat.tables import age, describe_creation
 from ralph.cli.chat.user import Terminal
@@ -44,9 +44,7 @@ def open_and_run(wishes: Wishes, given: Settings) -> int:
     assistant = Assistant(place, _session(wishes, named, place, user), user, [screen])
     assistant.consent.dry_run = wishes.dry_run
     _tidy(place, assistant.session)
-    # Start-up is over: what it made lives for good, and the collector can go back to work.
-    gc.freeze()
-    gc.set_threshold(20_000)
+    collector.started()
     screen.opening(assistant)
     # The same command, run again to carry on, must not move the name to the middle of the task.
     if wishes.checkpoint and not (

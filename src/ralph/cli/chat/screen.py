@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from rich.console import Console, Group, RenderableType
+from rich.console import Group, RenderableType
 from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
@@ -13,24 +13,24 @@ from ralph.agents.builtin.oversight import Action
 from ralph.agents.builtin.tools.meta import ENDINGS
 from ralph.assistant.assistant import Assistant, TaskResult
 from ralph.cli.chat.markdown import Prose, Stream
-from ralph.cli.narration import narrate
+from ralph.cli.console import can_redraw, plain_console, show
+from ralph.cli.narration import changed, narrate, next_command, spent, verdict
 from ralph.journal import events as e
 from ralph.journal.audit import subject
 from ralph.journal.log import diffstat
 from ralph.outcome import Outcome
 from ralph.secrets import Secrets
-from ralph.text import count, dollars, one_line, printable
+from ralph.text import count, one_line, printable
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
-_LISTED = 15
 
 
 class Screen:
     """A listener. With `quiet`, for `--json`, it writes to standard error."""
 
     def __init__(self, *, quiet: bool = False) -> None:
-        self.console = Console(stderr=quiet, highlight=False, markup=False, emoji=False)
-        self._drawn = self.console.is_terminal and not self.console.is_dumb_terminal
+        self.console = plain_console(stderr=quiet)
+        self._drawn = can_redraw(self.console)
         self._stream, self._spinner = Stream(), Spinner("dots", style="dim")
         self._live: Live | None = None
         self._said: list[str] = []
@@ -71,11 +71,9 @@ class Screen:
             self._after_prose = True
 
     def print(self, *lines: RenderableType) -> None:
-        # A closed terminal or pipe must not get in the way of the task or its clean-up.
-        with suppress(OSError, SystemExit):
-            for line in lines:
-                self._after_prose = False
-                self.console.print(line, soft_wrap=isinstance(line, Text) and not self._live)
+        for line in lines:
+            self._after_prose = False
+            show(self.console, line, soft_wrap=isinstance(line, Text) and not self._live)
 
     def note(self, text: str, style: str = "dim") -> None:
         self.print(Text(printable(Secrets().redact(text)), style))
@@ -131,19 +129,10 @@ class Screen:
     def ending(self, result: TaskResult, *, hint: bool) -> None:
         # What was streamed is not shown again; a summary given in a call was not streamed.
         self._prose(result.answer.strip().removesuffix(Secrets().redact("".join(self._said)).strip()))
-        done = result.outcome is Outcome.CLEAN
-        style = "green" if done else "yellow" if result.outcome <= Outcome.STOPPED else "red"
-        self.print(Text.assemble((f"{result.label.capitalize()}. ", f"bold {style}"), printable(result.reason)))
-        for change in result.changes[:_LISTED]:
-            self.print(
-                Text.assemble(
-                    f"  {one_line(change.path)} ", (f"+{change.added} ", "green"), (f"-{change.removed}", "red")
-                )
-            )
-        spent = f"{count(result.model_calls, 'model call')}, {count(result.usage.tokens, 'token')}"
-        self.note(f"{diffstat(result.changes)}; {spent}, {dollars(result.usage.cost)}")
-        if hint and not done:
-            self.print(Text.assemble("Next: ", (result.next, "bold")))
+        self.print(verdict(result.outcome, result.reason, result.label, gap=""), *changed(result.changes))
+        self.note(f"{diffstat(result.changes)}; {spent(result.model_calls, result.usage)}")
+        if hint and result.outcome is not Outcome.CLEAN:
+            self.print(next_command(result.next))
 
 
 def _call(tool: str, arguments: dict[str, object], style: str) -> Text:

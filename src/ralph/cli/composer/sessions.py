@@ -19,10 +19,7 @@ from ralph.text import duration, one_line
 
 def list_(json: Json = False) -> int:
     """A project adds its own, or replaces one, in .ralph/compositions/."""
-    try:
-        project = ralph.Repository.find().main
-    except ralph.UsageError:
-        project = None
+    project = ralph.Repository.main_or_none()
     found = [_described(name, file, project) for name, file in composition_files(project).items()]
     if json:
         print_json(found)

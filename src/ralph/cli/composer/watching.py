@@ -12,6 +12,7 @@ import typer
 import ralph
 from ralph.cli.flags import Branch, Json
 from ralph.cli.output import print_json, say
+from ralph.work.runs import latest_runs
 from ralph.workspace.sandbox import holder, is_busy, lookup
 
 Which = Annotated[
@@ -26,9 +27,9 @@ def _places(repository: "ralph.Repository", name: str | None, branch: str | None
     if name not in (None, ".") or branch or lookup(repository):
         sandbox = ralph.find_sandbox(repository, name, branch)
         return sandbox.path, sandbox.run_folder
-    if not (journals := list(repository.run_folder("").glob("@*/journal.jsonl"))):
+    if not (folders := latest_runs(repository, "@*")):
         raise ralph.UsageError("Nothing has run in this checkout. Name a sandbox; `sandbox list` shows them.")
-    return repository.git.root, max(journals, key=lambda journal: journal.stat().st_mtime).parent
+    return repository.git.root, folders[0]
 
 
 def log(
@@ -37,8 +38,7 @@ def log(
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on until the run ends.")] = False,
 ) -> int:
     """With --follow, the exit status is the run's. Ctrl-C leaves the run going."""
-    from rich.console import Console
-
+    from ralph.cli.console import plain_console
     from ralph.cli.narration import narrate, next_command, verdict
     from ralph.journal.events import Ended, Started
     from ralph.journal.journal import Tail
@@ -46,7 +46,7 @@ def log(
 
     repository = ralph.Repository.find()
     root, folder = _places(repository, name, branch)
-    console, tail = Console(highlight=False, soft_wrap=True), Tail(folder)
+    console, tail = plain_console(soft_wrap=True), Tail(folder)
     ended: Ended | CompositionEnded | None = None
     while True:
         # Asked first, so that the last events of a run that ends now are still read.

@@ -7,12 +7,13 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from rich.console import Console, Group, RenderableType
+from rich.console import Group, RenderableType
 from rich.live import Live
 from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
 
+from ralph.cli.console import plain_console
 from ralph.cli.narration import narrate
 from ralph.cli.run.live import detail
 from ralph.journal import events as e
@@ -28,7 +29,7 @@ _STYLES = {"running": "cyan", "clean": "green", "complete": "green"}
 
 
 def show(repository: Repository, folder: Callable[[], Path | None], *, follow: bool) -> None:
-    console = Console(highlight=False, markup=False, emoji=False)
+    console = plain_console()
     if not follow:
         console.print(_frame(repository, folder(), console.height))
         return

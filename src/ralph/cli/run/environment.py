@@ -5,8 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ralph.cli.run.programs import find_program
 from ralph.errors import UsageError
+from ralph.workspace.programs import find_installed
 
 _SECONDS = 60
 
@@ -17,7 +17,7 @@ def take_shell_init(script: Path) -> None:
         return
     shell = "zsh" if "zsh" in script.name else "bash"
     argv = [
-        find_program(shell) or f"/bin/{shell}",
+        find_installed(shell) or f"/bin/{shell}",
         "-c",
         '. "$1" >&2; exec /usr/bin/env -0',
         shell,

@@ -21,8 +21,8 @@ def init(
     ] = None,
 ) -> None:
     """It adds only what is missing, so it is safe to run again."""
-    from ralph.work.places import project_root
     from ralph.work.scaffold import read_idea, scaffold
+    from ralph.workspace.programs import project_root
 
     root = project_root(Path.cwd())
     idea = None if source is None else read_idea(source)

@@ -10,10 +10,10 @@ from html import escape
 from http.client import HTTPException
 from typing import Self
 
-from ralph.cli.run.programs import find_program
 from ralph.errors import UsageError
 from ralph.journal import events as e
 from ralph.text import duration, one_line
+from ralph.workspace.programs import find_installed
 
 _SECONDS, _LONG_WAIT = 10, 60
 # The words are arguments, never part of the script.
@@ -73,7 +73,7 @@ def _desktop(title: str, text: str) -> bool:
     if sys.platform == "darwin":
         argv = ["osascript", *(word for line in _APPLESCRIPT for word in ("-e", line)), title, text]
     with suppress(OSError, subprocess.SubprocessError):
-        if program := find_program(argv[0]):
+        if program := find_installed(argv[0]):
             done = subprocess.run([program, *argv[1:]], stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS)
             return not done.returncode
     return False

@@ -12,10 +12,10 @@ from ralph.loop.seats import settle_agents
 from ralph.text import count, one_line
 from ralph.work.goal import Goal
 from ralph.work.listed import ListWork, Survey
-from ralph.work.places import project_root
 from ralph.workspace.checks import as_checks
 from ralph.workspace.detection import detect_check
 from ralph.workspace.isolations import choose_isolation
+from ralph.workspace.programs import project_root
 from ralph.workspace.repository import Repository
 
 

@@ -1,7 +1,9 @@
 """From a command's settings to a loop in the checkout, with the listeners that they ask for."""
 
 import sys
+import time
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from ralph import Loop
@@ -18,10 +20,11 @@ from ralph.config.project import ProjectFiles
 from ralph.config.settings import Settings
 from ralph.config.sources import Resolved, resolve
 from ralph.journal.journal import Listener
+from ralph.storage import make_folder
 from ralph.work.find import find_work
 from ralph.work.goal import Goal
 from ralph.work.listed import ListWork
-from ralph.work.places import project_root
+from ralph.workspace.programs import project_root
 from ralph.workspace.repository import Repository
 
 
@@ -77,7 +80,12 @@ def _listeners(
     if settings.live:
         listeners.append(Streaming(show, settings.show_tool_args))
     if settings.verbose:
-        listeners.append(Verbose(show))
+        listeners += [Verbose(show), Verbose(partial(_log, repository))]
     if settings.notify:
         listeners.append(stack.enter_context(Notifier(settings.project_name or repository.main.name, settings.webhook)))
     return listeners
+
+
+def _log(repository: Repository, line: str) -> None:
+    with (make_folder(repository.state) / "verbose.log").open("a", encoding="utf-8") as file:
+        file.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')}{line}\n")

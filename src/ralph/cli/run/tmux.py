@@ -11,11 +11,11 @@ from tempfile import TemporaryDirectory
 
 from ralph.cli.dispatch import Invocation
 from ralph.cli.output import has_terminal, say
-from ralph.cli.run.programs import find_program
 from ralph.errors import UsageError
 from ralph.outcome import Outcome
 from ralph.storage import home
 from ralph.text import one_line
+from ralph.workspace.programs import find_installed
 
 # -P keeps a project's own `ralph` folder or module from being run instead.
 _RALPH = (sys.executable, "-P", "-m", "ralph")
@@ -57,7 +57,7 @@ def dashboard() -> Iterator[None]:
 
 
 def _program() -> str:
-    if not (program := find_program("tmux")):
+    if not (program := find_installed("tmux")):
         raise UsageError("--monitor needs tmux. Install it, or run `ralph monitor` in another terminal.")
     return program
 

@@ -68,12 +68,8 @@ def roles(json: Json = False) -> None:
     from ralph.config.project import ProjectFiles
     from ralph.config.prompts import Prompts
 
-    try:
-        project = ProjectFiles.in_folder(ralph.Repository.find().main)
-    except ralph.UsageError as error:
-        if "not in a git repository" not in str(error):
-            raise
-        project = ProjectFiles()
+    root = ralph.Repository.main_or_none()
+    project = ProjectFiles.in_folder(root) if root else ProjectFiles()
     names = sorted(Prompts(project).names().items(), key=lambda item: ("/" in item[0], item[0]))
     rows = [{"name": name, "source": "project" if own else "built in"} for name, own in names]
     print_json(rows) if json else print_table([("PROMPT", "SOURCE"), *(tuple(row.values()) for row in rows)])

@@ -7,11 +7,8 @@ import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
-from ralph.agents.prices import unknown_price
-from ralph.errors import Stop
+from ralph.agents.budget import require_budget
 from ralph.journal.events import Event, ModelCalled, PassStarted, Usage, Waiting
-from ralph.outcome import Outcome
-from ralph.text import dollars
 
 _TOO_FAST = re.compile(r"(?i)answered (?:429|529)|rate.?limit|overloaded")
 _FIRST_GAP, _LONGEST_GAP, _EASING = 0.25, 30.0, 0.95
@@ -30,13 +27,7 @@ class Budget:
             self._spent += event.usage
 
     def require_some(self) -> None:
-        if self._limit is None:
-            return
-        if self._spent.cost is None:
-            raise unknown_price("this agent's model")
-        if self._spent.cost >= self._limit:
-            spent = f"{dollars(self._spent.cost)} is spent of a budget of {dollars(self._limit)}."
-            raise Stop(Outcome.GUARD, f"{spent} Running again grants the budget anew.")
+        require_budget(self._spent, self._limit)
 
 
 class Throttle:

@@ -15,10 +15,10 @@ from ralph.errors import AgentFailed, UsageError
 from ralph.loop.target import Target, locate
 from ralph.outcome import Outcome
 from ralph.workspace import lifecycle
+from ralph.workspace.opening import look_at
 from ralph.workspace.overview import overviews
 from ralph.workspace.sandbox import Sandbox, hold, lookup
 from ralph.workspace.unversioned import set_aside
-from ralph.workspace.workspace import look_at
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Collector:
 
     def _target(self, item: Item) -> Target:
         # The set-up command can wait until something runs there.
-        settings, base = self.batch.settings.with_(setup=None), self.batch.base
+        settings, base = self.batch.settings.with_(setup=""), self.batch.base
         target = locate(self.batch.repo, item.name, settings, create=True, base=base)
         if target.sandbox and not target.sandbox.owns_branch:
             raise UsageError(f"The branch {target.sandbox.branch} is in the way of the result. Rename or delete it.")
@@ -69,7 +69,7 @@ class Collector:
         if self.plan.target.settings.pr and row.outcome is Outcome.CLEAN:
             composer = self.batch.composer(item)
             # The fleet's remote may be only a store. The branch goes where the project's branches go.
-            settings = composer.settings.with_(setup=None, remote=None)
+            settings = composer.settings.with_(setup="", remote=None)
             await row.follow(replace(composer, settings=settings, developer=_Nobody()))
 
 

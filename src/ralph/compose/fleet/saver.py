@@ -10,9 +10,9 @@ from ralph.compose.fleet.custody import Custody
 from ralph.compose.fleet.states import read_run_folder
 from ralph.config.settings import Settings
 from ralph.journal.events import Event, PassEnded
+from ralph.workspace.opening import look_at
 from ralph.workspace.repository import Repository
 from ralph.workspace.sandbox import Sandbox, lookup
-from ralph.workspace.workspace import look_at
 
 INTERVAL = 60
 

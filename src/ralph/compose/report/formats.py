@@ -6,8 +6,8 @@ from typing import Any
 
 from ralph.compose.report.build import Report
 from ralph.compose.report.totals import Totals
-from ralph.review.findings import Finding
-from ralph.text import count, dollars, duration, one_line, printable
+from ralph.loop.result import plain
+from ralph.text import columns, count, dollars, duration, one_line, printable
 
 VERSION = 1
 _COLUMNS = ("CALLS", "INPUT", "CACHE WRITE", "CACHE READ", "OUTPUT", "CACHED", "TOOLS", "TIME", "COST")
@@ -18,10 +18,10 @@ def as_json(report: Report) -> dict[str, Any]:
     return dict(json.loads(json.dumps(value, default=_plain)))
 
 
-def _plain(value: object) -> dict[str, Any]:
+def _plain(value: object) -> object:
     if isinstance(value, Totals):
         return {**vars(value), "cache_share": value.cache_share}
-    return {"id": value.id, **vars(value)} if isinstance(value, Finding) else vars(value)
+    return plain(value)
 
 
 def as_text(report: Report) -> str:
@@ -58,17 +58,16 @@ def _sections(report: Report) -> Iterator[Sequence[str]]:
     yield [f"Next: {verdict.next}"] if verdict.next else []
 
 
-def _spending(title: str, parts: Mapping[str, Totals], columns: Sequence[str] = _COLUMNS) -> list[str]:
+def _spending(title: str, parts: Mapping[str, Totals], shown: Sequence[str] = _COLUMNS) -> list[str]:
     rows = []
     for name, part in parts.items():
         used = part.usage
         numbers = [f"{n:,}" for n in (part.model_calls, used.input, used.cache_write, used.cache_read, used.output)]
         rest = (f"{part.cache_share:.0%}", f"{part.tools.total():,}", duration(part.seconds), dollars(used.cost))
         cells = dict(zip(_COLUMNS, (*numbers, *rest), strict=True))
-        rows.append((one_line(name, 60), *(cells[column] for column in columns)))
-    return _table((title, *columns), rows)
+        rows.append((one_line(name, 60), *(cells[column] for column in shown)))
+    return _table((title, *shown), rows)
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in (header, *rows) if rows]
+    return columns([header, *rows]) if rows else []

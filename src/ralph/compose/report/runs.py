@@ -9,6 +9,7 @@ from ralph.errors import UsageError
 from ralph.journal import events as e
 from ralph.journal import journal
 from ralph.text import one_line
+from ralph.work.runs import latest_runs
 from ralph.workspace.overview import overviews
 from ralph.workspace.repository import Repository
 from ralph.workspace.sandbox import is_busy, list_sandboxes, lookup
@@ -28,8 +29,7 @@ def report_on(name: str | None = None, repo: Path | str = ".") -> Report:
 
 
 def _find(repository: Repository, name: str | None) -> str:
-    journals = repository.run_folder("x").parent.glob(f"*/{journal.FILE}")
-    runs = [path.parent.name for path in sorted(journals, key=lambda path: -path.stat().st_mtime)]
+    runs = [folder.name for folder in latest_runs(repository)]
     if name in (None, ".") and (current := lookup(repository)):
         name = current.name
     if name in runs:

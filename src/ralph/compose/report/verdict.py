@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from ralph.journal import events as e
 from ralph.journal.steps import CompositionEnded, CompositionStarted, StepBegan
-from ralph.outcome import Outcome
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,5 @@ class Verdicts:
                 self.latest = self._of(event)
 
     def _of(self, ending: e.Ended | CompositionEnded) -> Verdict:
-        if ending.outcome is not Outcome.CLEAN:
-            return Verdict(ending.outcome.label, ending.reason, ending.next)
-        reason = " ".join(dict.fromkeys([self._why_clean, ending.reason])).strip()
-        return Verdict("clean" if self._why_clean else "complete", reason, ending.next)
+        reasons = [self._why_clean if ending.label == "clean" else "", ending.reason]
+        return Verdict(ending.label, " ".join(dict.fromkeys(reasons)).strip(), ending.next)

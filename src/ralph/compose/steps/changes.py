@@ -4,9 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from ralph.journal.events import CheckResult, Committed, Notice
+from ralph.journal.events import CheckResult, Committed
 from ralph.loop.run import Run
-from ralph.text import one_line
 from ralph.workspace.commits import Before, commit_work
 from ralph.workspace.merging import require_settled
 
@@ -31,5 +30,4 @@ async def undone(run: Run, role: str, but: str = "") -> AsyncIterator[None]:
     finally:
         written = await workspace.changes(tree, await workspace.snapshot()) if workspace.sandbox else []
         if any((change.path, change.status) != (but, "A") for change in written):
-            ref, names = await workspace.restore(tree), one_line(", ".join(change.path for change in written))
-            run.record(Notice(f"Undid what was written while the {role} worked: {names}. It is kept in {ref}."))
+            await run.undo(tree, (change.path for change in written), f"while the {role} worked")

@@ -16,7 +16,8 @@ from ralph.journal.steps import DocumentWritten, Published
 from ralph.journal.views import LOG
 from ralph.loop.run import Run
 from ralph.outcome import Outcome
-from ralph.text import inert, one_line, printable
+from ralph.text import inert, printable
+from ralph.work.request import title_of
 from ralph.workspace import documents, loop_files
 
 FILE = "pull-request.md"
@@ -90,7 +91,7 @@ def _preview(run: Run, sitting: Sitting, commits: str, branch: str, remote: str,
             break
     storage.replace_file(run.folder / FILE, body.encode() + b"\n")
     run.record(DocumentWritten(FILE, str(run.folder / FILE)))
-    title = one_line(run.workspace.secrets.redact(request).strip().partition("\n")[0].lstrip("# "), 100)
+    title = title_of(run.workspace.secrets.redact(request), 100)
     return Preview(title or branch, body, run.folder / FILE, branch, remote, problem)
 
 

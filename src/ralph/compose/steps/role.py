@@ -15,6 +15,7 @@ from ralph.outcome import Outcome
 from ralph.review.ignored import without_ignored
 from ralph.review.parser import parse_review
 from ralph.text import MAX_TEXT_BYTES, clip, count, one_line
+from ralph.work.answers import commit_message
 from ralph.workspace import documents, loop_files
 from ralph.workspace.commits import Before
 from ralph.workspace.files import read_inside
@@ -92,11 +93,9 @@ async def _advise(run: Run, sitting: Sitting, dialogue: Dialogue) -> str:
 
 async def _change(run: Run, sitting: Sitting, dialogue: Dialogue) -> str:
     async def rejected(ended: PassEnded) -> str | None:
-        began, (first, _, body) = sitting.position.beginnings[dialogue.topic], ended.text.strip().partition("\n")
-        subject = one_line(first.strip("#* "), 100) or f"Keep the {dialogue.role}'s work"
-        rejection = await commit(
-            run, f"{subject}\n\n{clip(body.strip(), 4000)}".strip(), Before(began.head, began.tree)
-        )
+        began = sitting.position.beginnings[dialogue.topic]
+        message = commit_message(ended.text, f"Keep the {dialogue.role}'s work")
+        rejection = await commit(run, message, Before(began.head, began.tree))
         return f"The commit fails the {rejection.command}:\n{clip(rejection.output, 8000)}" if rejection else None
 
     ended = await replace(dialogue, access="write", objection=rejected).hold(run, sitting)

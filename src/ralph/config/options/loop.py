@@ -43,7 +43,7 @@ class CheckOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class SetupOptions:
-    setup: str | None = option(None, "A command that prepares a new sandbox, such as `npm ci`.", metavar="CMD")
+    setup: str | None = option(None, "A command that prepares a new sandbox. Unset, it is detected.", metavar="CMD")
     copy: Sequence[str] = option((), "An untracked file to copy into a new sandbox. Repeatable.", metavar="GLOB")
 
 

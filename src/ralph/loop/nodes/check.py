@@ -42,9 +42,7 @@ async def _checked(run: Run, tree: str) -> Checked:
             written = await workspace.changes(tree, after)
             # What the checks wrote is not part of the change. In a checkout it may be the user's, so there it stays.
             if written and workspace.sandbox:
-                ref = await workspace.restore(tree)
-                names = one_line(", ".join(change.path for change in written))
-                run.record(Notice(f"Undid what was written during the checks: {names}. It is kept in {ref}."))
+                await run.undo(tree, (change.path for change in written), "during the checks")
         leftovers += [change.path for change in written]
         tree = tree if workspace.sandbox else after
         if workspace.sandbox or all(change.status == "A" for change in written):

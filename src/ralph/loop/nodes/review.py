@@ -68,8 +68,7 @@ async def _undo_changes(run: Run, tree: str, afterwards: Sequence[str]) -> str |
     reason = f"The reviewer changed {one_line(', '.join(tampered))}, so its verdict is void." if tampered else None
     if reason:
         run.record(ReviewVoided(run.history.iteration, reason, tampered=True))
-    ref = await workspace.restore(tree)
-    run.record(Notice(f"Undid what was written during the review. It is kept in {ref}.", lasting=bool(reason)))
+    await run.undo(tree, sorted(paths), "during the review", lasting=bool(reason))
     return reason
 
 

@@ -19,16 +19,11 @@ _MOST_BYTES = 20_000_000
 # The litter that is not a folder is binary, and matching its patterns would add a tenth to each search.
 _SKIPPED = [pattern for pattern in LITTER if pattern.endswith("/")]
 # Not `.ignore` files, which git does not know: a developer could hide code from a reviewer with one.
-_RIPGREP: tuple[str, ...] = (
-    "rg",
-    "--no-config",
-    "--hidden",
-    "--no-ignore-dot",
-    "--no-require-git",
-    "--engine=auto",
-    "--crlf",
+_RIPGREP = (
+    *"rg --no-config --hidden --no-ignore-dot --no-require-git --engine=auto --crlf --max-columns-preview".split(),
+    f"--max-columns={LONGEST_LINE}",
+    *(f"--glob=!{folder}" for folder in (".git", *_SKIPPED)),
 )
-_RIPGREP += (f"--max-columns={LONGEST_LINE}", "--max-columns-preview", *(f"--glob=!{p}" for p in (".git", *_SKIPPED)))
 
 
 class _Enough(Exception):

@@ -6,22 +6,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-_WRAPPERS = {
-    "env",
-    "command",
-    "exec",
-    "nohup",
-    "time",
-    "xargs",
-    "nice",
-    "timeout",
-    "then",
-    "do",
-    "else",
-    "if",
-    "!",
-    "{",
-}
+_WRAPPERS = set("env command exec nohup time xargs nice timeout then do else if ! {".split())
 _SHELLS = {"sh", "bash", "zsh", "dash"}
 _SHORT = {"--recursive": "-r", "--force": "-f"}
 _GIT_OPTIONS_WITH_A_VALUE = {"-C", "-c", "--git-dir", "--work-tree"}

@@ -76,7 +76,7 @@ async def find_tests(stage: Stage) -> Sequence[Check]:
         return [] if settings.no_check else [Check(settings.test_command)]
     if settings.checks:
         return as_checks(settings.checks)
-    detected = await asyncio.to_thread(detect_check, workspace.git, await workspace.snapshot())
+    detected = await asyncio.to_thread(detect_check, workspace.git, await workspace.snapshot(), workspace.main)
     return [detected] if detected else []
 
 

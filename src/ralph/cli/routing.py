@@ -9,7 +9,8 @@ import typer
 
 from ralph.cli.dispatch import Entry, Group, application
 from ralph.errors import UsageError
-from ralph.work.places import has_work, project_root
+from ralph.work.places import has_work
+from ralph.workspace.programs import project_root
 
 Flags = Mapping[str, bool]
 """Each flag of a command, and whether it takes a value."""
@@ -18,7 +19,7 @@ Flags = Mapping[str, bool]
 def choose(arguments: Sequence[str], commands: Mapping[str, Entry | Group]) -> str:
     words = arguments[: arguments.index("--")] if "--" in arguments else arguments
     given = {word.partition("=")[0] for word in words if word.startswith("-")}
-    run, chat = (_flags(commands.get(name)) if given else {} for name in ("run", "chat"))
+    run, chat = (_flags(commands[name]) if given else {} for name in ("run", "chat"))
     if given & (chat.keys() - run.keys()):
         # `--resume` takes an id or nothing, so a lone word after it need not be a task.
         _refuse_typo(_positional(words, {**chat, "--resume": True}), commands)
@@ -32,8 +33,8 @@ def choose(arguments: Sequence[str], commands: Mapping[str, Entry | Group]) -> s
     return "chat"
 
 
-def _flags(entry: Entry | Group | None) -> Flags:
-    parameters = typer.main.get_command(application(entry)).params if entry else []
+def _flags(entry: Entry | Group) -> Flags:
+    parameters = typer.main.get_command(application(entry)).params
     return {
         flag: not getattr(parameter, "is_flag", False)
         for parameter in parameters
