@@ -200,3 +200,11 @@ def test_failed_install_that_nobody_asked_for_is_only_reported(project, script):
     script([write()], [CLEAN])
     result = project.ralph("--json").json
     assert result["clean"] and "`npm install" in result["notices"][0]
+
+
+def test_review_runs_a_detected_check_once(project, script):
+    project.commit({"Makefile": "test:\n\t@echo run >> runs\n", ".gitignore": "runs\n"})
+    project.write({"app.py": "VALUE = 1\n"})
+    script([], [CLEAN])
+    result = project.sandbox("ralph", ".", "--review", "--json").json
+    assert (result["clean"], result["checks"][0]["status"], project.read("runs")) == (True, "passed", "run\n")

@@ -52,6 +52,18 @@ def test_writes_stay_in_the_box(project, home, attempt):
     assert '"decision": "deny"' in project.box().read("audit-raw.jsonl")
 
 
+def test_tools_have_a_cache_of_their_own_beside_the_users_downloads(project, home, attempt):
+    lint, browser = put(home / ".cache/lint/state", "mine"), put(home / ".cache/ms-playwright/chrome", "a browser")
+    put(home / ".cache/huggingface/token")
+    commands = ["mkdir lint && echo x > lint/state", "touch pip/wheel", "cat ms-playwright/chrome"]
+    commands += ["echo x > ms-playwright/chrome", "cat huggingface/token"]
+    results = attempt(*(f'cd "$XDG_CACHE_HOME" && {command}' for command in commands))
+    assert [ok for ok, _ in results] == [True, True, True, False, False]
+    assert (lint.read_text(), browser.read_text(), (home / ".cache/pip/wheel").exists()) == ("mine", "a browser", True)
+    assert project.sandbox("clean", "x", "--force").status == 0
+    assert (list((home / ".ralph/caches").iterdir()), browser.exists()) == ([], True)
+
+
 def test_credentials_and_ralphs_state_are_hidden(home, attempt):
     hidden = [put(home / name) for name in (".ssh/id", ".aws/credentials", ".config/gh/hosts.yml", ".ralph/other")]
     hidden.append(put(home / ".npmrc", "//registry.example/:_authToken=x"))

@@ -107,11 +107,11 @@ class Loop:
             if isinstance(work, Steward) and work.records and not workspace.sandbox:
                 workspace.snapshots.leave_out(work.records)
                 workspace.forget()
-            checks, detected = await choose_checks(workspace, target, journal.history, work)
+            checks = await choose_checks(workspace, target, journal.history, work)
             seat = Seat("developer", "developer", developer, target.project.instructions)
             yield Run(
                 name, folder, workspace, work, prompts, journal, views,
-                seat, reviewers, fallback, checks, detected, target.base, self.pace, judge, target.resolved.warnings,
+                seat, reviewers, fallback, checks, target.base, self.pace, judge, target.resolved.warnings,
             )  # fmt: skip
 
     def _locate(self) -> Target:

@@ -99,7 +99,7 @@ def _start(run: Run, decision: Decision | None, tree: str) -> bool:
             settings.fail_on,
             os.getpid(),
             run.base,
-            run.checks_detected,
+            run.chosen.detected,
             tree,
             settings.calls,
         )

@@ -15,6 +15,7 @@ from ralph.journal.history import History
 from ralph.journal.journal import Journal
 from ralph.journal.ledger import Ledger
 from ralph.journal.views import Views
+from ralph.loop.checks import Chosen
 from ralph.text import digest, one_line
 from ralph.work.seam import Progress, Steward, Work
 from ralph.workspace import loop_files
@@ -50,8 +51,7 @@ class Run:
     developer: Seat
     reviewers: tuple[Seat, ...]
     fallback: Agent | None
-    checks: tuple[Check, ...]
-    checks_detected: bool
+    chosen: Chosen
     base: str | None
     """The base branch. Without one, a task's diff is against its origin."""
     pace: Pace | None = None
@@ -82,6 +82,10 @@ class Run:
     @property
     def ledger(self) -> Ledger:
         return Ledger(self.workspace.repository.state)
+
+    @property
+    def checks(self) -> tuple[Check, ...]:
+        return self.chosen.checks
 
     @property
     def checks_key(self) -> str:

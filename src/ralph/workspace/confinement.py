@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ralph.config.options.isolation import IsolationOptions
 from ralph.errors import UsageError
-from ralph.workspace import policy
+from ralph.workspace import caches, policy
 from ralph.workspace.isolation import Box, Command, Launch
 
 _DENIAL = re.compile(r"(?i)permission denied|operation not permitted|\bEACCES\b|\bEPERM\b")
@@ -57,13 +57,19 @@ class Confined:
         inside = f"{box.root}/"
         if exposed := next((path for path in self._hidden if f"{path}/".startswith(inside)), None):
             raise UsageError(f"The work tree holds {exposed}, which cannot be hidden there. Move one of them.")
+        shared, cache = self._writable, caches.furnish_own_cache(box.marker)
         rules = {
             "extension": str(self._extension),
             "read": [*self._readable, *map(str, (box.git, *command.read))],
-            "write": [*self._writable, *map(str, (box.root, box.temporary, *command.write))],
+            "write": [*shared, *map(str, (box.root, box.temporary, cache, *command.write))],
             "network": command.needs_network or self._options.network == "open",
         }
-        env = {**box.environment(), **policy.temporary_variables(box.temporary), **command.env}
+        env = {
+            **box.environment(),
+            **policy.temporary_variables(box.temporary),
+            "XDG_CACHE_HOME": str(cache),
+            **command.env,
+        }
         return Launch(command.argv, env, rules)
 
     @cached_property
@@ -78,7 +84,7 @@ class Confined:
 
     @cached_property
     def _writable(self) -> list[str]:
-        paths = _real([*policy.cache_paths(), *self._options.allow_write])
+        paths = _real([*caches.cache_paths(), *self._options.allow_write])
         return [*policy.DEVICES, *(str(path) for path in paths if path.exists())]
 
 

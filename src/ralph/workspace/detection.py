@@ -5,11 +5,13 @@ import re
 import shlex
 import shutil
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from ralph.config.options.loop import Check
 from ralph.errors import UsageError
-from ralph.text import one_line
+from ralph.journal.events import CheckResult
+from ralph.text import clip
 from ralph.workspace.checks import run_checks
 from ralph.workspace.git import Git, split
 from ralph.workspace.packages import script_runner
@@ -17,6 +19,14 @@ from ralph.workspace.workspace import Workspace
 
 _PYTHON = {"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "requirements.txt"}
 _PYTHON_TEST = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test|tests?)\.py$")
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The detected command passed on this snapshot, and wrote nothing."""
+
+    tree: str
+    result: CheckResult
 
 
 def detect_check(git: Git, revision: str, main: Path | None = None) -> Check | None:
@@ -58,23 +68,24 @@ def _python(files: set[str], root: Path, main: Path | None) -> str:
     return f"{source}{shlex.quote(str(python))} -m pytest -q"
 
 
-async def require_passing_base(workspace: Workspace, check: Check, base: str) -> None:
+async def require_passing_base(workspace: Workspace, check: Check, base: str) -> Trial | None:
     """A guessed command that fails before any work is done would fail after it too."""
     tree = await workspace.current()
     touched = await workspace.changes(base, tree)
     async with workspace.shell() as shell:
-        (result,) = await run_checks(shell, [check])
+        (result,) = (here,) = await run_checks(shell, [check])
         if result.status == "failed" and touched:
             (result,) = await run_checks(shell, [check], root=await _export(workspace, base))
-    if workspace.sandbox and await workspace.snapshot() != tree:
+    wrote = await workspace.snapshot() != tree
+    if workspace.sandbox and wrote:
         await workspace.restore(tree)
     if result.status == "failed":
-        said = one_line(workspace.secrets.redact(result.output)[-300:], 300)
         raise UsageError(
-            f"The test command `{check.command}` already fails on the base: {said} "
+            f"The test command `{check.command}` already fails on the base. "
             f"Install what it needs{' with --setup CMD' if workspace.sandbox else ''}, "
-            "name another with --check CMD, or pass --no-check."
+            f"name another with --check CMD, or pass --no-check.\n{clip(workspace.secrets.redact(result.output), 1500)}"
         )
+    return None if wrote or here.status == "failed" else Trial(tree, here)
 
 
 async def _export(workspace: Workspace, base: str) -> Path:

@@ -10,9 +10,10 @@ from ralph import storage
 from ralph.errors import UsageError
 from ralph.text import one_line
 from ralph.workspace import loop_files
+from ralph.workspace.caches import own_cache
 from ralph.workspace.git import Git
 from ralph.workspace.repository import Repository
-from ralph.workspace.sandbox import Sandbox, check_name, hold, lookup, sandboxes_folder
+from ralph.workspace.sandbox import Sandbox, check_name, hold, lookup, marker_of, sandboxes_folder
 
 
 def plan_sandbox(repository: Repository, name: str, base: str | None, branch: str | None) -> Sandbox:
@@ -65,7 +66,8 @@ def delete(sandbox: Sandbox, *, keep_branch: bool) -> None:
         _remove_worktree(sandbox)
         if not keep_branch and git.resolve(f"refs/heads/{sandbox.branch}"):
             git("branch", "--quiet", "-D", sandbox.branch)
-    shutil.rmtree(sandbox.run_folder, ignore_errors=True)
+    for folder in (sandbox.run_folder, own_cache(marker_of(sandbox.path))):
+        shutil.rmtree(folder, ignore_errors=True)
     sandbox.record.unlink(missing_ok=True)
     with suppress(OSError):
         sandbox.path.parent.rmdir()

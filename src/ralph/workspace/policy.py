@@ -1,8 +1,7 @@
-"""Which of the user's files a confined command may not read, and which caches it may write."""
+"""Which of the user's files a confined command may not read."""
 
 import os
 import re
-import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -34,26 +33,6 @@ HIDDEN_IF_SECRET = """
 .npmrc .yarnrc .yarnrc.yml .bunfig.toml .pip/pip.conf .config/pip/pip.conf .config/uv/uv.toml .condarc
 .bundle/config .cargo/config.toml .m2/settings.xml .gradle/gradle.properties .nuget/NuGet/NuGet.Config
 """.split()
-# By the program that uses each. None of them is on PATH or holds settings.
-CACHES = {
-    "python3": ".cache/pip",
-    "uv": ".cache/uv",
-    "poetry": ".cache/pypoetry",
-    "pre-commit": ".cache/pre-commit",
-    "npm": ".npm .cache/node-gyp .cache/node",
-    "yarn": ".cache/yarn .yarn/berry",
-    "pnpm": ".local/share/pnpm/store .cache/pnpm",
-    "bun": ".bun/install/cache",
-    "deno": ".cache/deno",
-    "cargo": ".cargo/registry .cargo/git",
-    "go": "go/pkg .cache/go-build",
-    "mvn": ".m2/repository",
-    "java": ".m2/wrapper .gradle/caches .gradle/wrapper .gradle/daemon .gradle/native .gradle/.tmp",
-    "ccache": ".cache/ccache",
-    "composer": ".cache/composer",
-    "dotnet": ".nuget/packages",
-}
-CACHE_VARIABLES = ("PIP_CACHE_DIR", "UV_CACHE_DIR", "npm_config_cache", "GOCACHE", "GOMODCACHE", "PRE_COMMIT_HOME")
 DEVICES = [f"/dev/{name}" for name in ("null", "zero", "full", "tty", "ptmx", "pts", "shm", "random", "urandom")]
 
 _SECRET_SETTING = re.compile(r"(?i)_auth|token|password|secret|api_?key|bundle_\w+__\w+:.*\w:\w")
@@ -63,30 +42,15 @@ def hidden_paths() -> Iterator[Path]:
     user = Path.home()
     yield home()
     yield from (user / name for name in HIDDEN)
-    yield from (_moved(f".config/{name}") for name in HIDDEN_IN_CONFIG)
-    yield from (_moved(f".cargo/{name}") for name in ("credentials", "credentials.toml"))
+    yield from (moved(f".config/{name}") for name in HIDDEN_IN_CONFIG)
+    yield from (moved(f".cargo/{name}") for name in ("credentials", "credentials.toml"))
     for variable, _, below in (name.partition("/") for name in HIDDEN_BY_VARIABLE):
         yield from (Path(path, below) for path in os.environ.get(variable, "").split(os.pathsep) if path)
-    for path in map(_moved, HIDDEN_IF_SECRET):
+    for path in map(moved, HIDDEN_IF_SECRET):
         with suppress(OSError):
             text = path.read_text(errors="replace")
             if _SECRET_SETTING.search(text) or has_password(text):
                 yield path
-
-
-def cache_paths() -> Iterator[Path]:
-    """A rule needs its path to exist, so the caches of installed programs are made here."""
-    for program, names in CACHES.items():
-        for path in map(_moved, names.split()):
-            if not path.exists() and shutil.which(program):
-                with suppress(OSError):
-                    path.mkdir(parents=True)
-            yield path
-    # Cargo keeps its locks beside its credentials.
-    for name in (".package-cache", ".package-cache-mutate", ".global-cache"):
-        yield _moved(f".cargo/{name}")
-    yield from (Path(os.environ[name]) for name in CACHE_VARIABLES if os.environ.get(name))
-    yield from (Path.home() / "Library/Caches" / name for name in ("pip", "go-build", "Yarn", "pypoetry"))
 
 
 def temporary_variables(folder: Path) -> dict[str, str]:
@@ -95,7 +59,7 @@ def temporary_variables(folder: Path) -> dict[str, str]:
     return {"SPAWN_WRAP_SHIM_ROOT": str(folder), "JAVA_TOOL_OPTIONS": java}
 
 
-def _moved(name: str) -> Path:
+def moved(name: str) -> Path:
     """A path under the home folder, unless a variable has moved its first part."""
     first, _, rest = name.partition("/")
     variables = {".config": "XDG_CONFIG_HOME", ".cache": "XDG_CACHE_HOME", ".cargo": "CARGO_HOME", "go": "GOPATH"}

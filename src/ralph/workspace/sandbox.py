@@ -113,6 +113,11 @@ def find_sandbox(repository: Repository, name: str | None = None, branch: str | 
     return matches[0]
 
 
+def marker_of(root: Path) -> str:
+    """Stands for a work tree among all that share this RALPH_HOME."""
+    return digest(root, storage.home())
+
+
 def _lock(repository: Repository, root: Path) -> Path:
     return repository.state / "locks" / digest(root)
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from ralph.errors import UsageError
 from ralph.journal import journal
-from ralph.text import one_line
-from ralph.workspace.confinement import HINT, looks_denied
+from ralph.text import clip, one_line
+from ralph.workspace.checks import describe_failure
 from ralph.workspace.isolation import Command, Unconfined
 from ralph.workspace.packages import install_command
 from ralph.workspace.workspace import Workspace
@@ -51,7 +51,7 @@ async def _install(workspace: Workspace, command: str) -> None:
     try:
         await _run(workspace, command, users_own=False)
     except UsageError as error:
-        workspace.tell(f"{error} To install with your credentials, give the command with --setup.")
+        workspace.tell(str(error))
 
 
 async def _run(workspace: Workspace, command: str, *, users_own: bool) -> None:
@@ -59,9 +59,8 @@ async def _run(workspace: Workspace, command: str, *, users_own: bool) -> None:
     async with workspace.shell(Unconfined(credentials=True) if trusted else None) as shell:
         finished = await shell.run(Command.shell(command, _TIMEOUT))
     if not finished.ok:
-        hint = f" {HINT}" if not trusted and looks_denied(finished.output) else ""
-        said = one_line(workspace.secrets.redact(finished.output)[-300:], 300)
-        raise UsageError(f"The set-up command `{one_line(command)}` failed: {said}{hint}")
+        said = clip(workspace.secrets.redact(describe_failure(finished, shell)), 1500)
+        raise UsageError(f"The set-up command `{one_line(command)}` failed. Fix it, or pass --setup.\n{said}")
 
 
 async def _is_untouched(workspace: Workspace) -> bool:

@@ -21,7 +21,7 @@ from ralph.workspace.isolations import choose_isolation, host_isolation
 from ralph.workspace.process import Shell
 from ralph.workspace.protected import Protected
 from ralph.workspace.repository import Repository
-from ralph.workspace.sandbox import Sandbox
+from ralph.workspace.sandbox import Sandbox, marker_of
 from ralph.workspace.snapshots import Snapshots
 from ralph.workspace.trees import graft
 
@@ -55,7 +55,7 @@ class Workspace:
         """Gets what the user should know."""
         self.unbound: Sequence[str] = ()
         """Files and folders that may change without touching a verdict, such as a plan."""
-        marker = digest(self.root, storage.home())
+        marker = marker_of(self.root)
         self.box = Box(self.root, repository.common, storage.make_folder(scratch / "t"), marker, settings.pass_env)
         self.state = repository.state / "trees" / digest(self.root)
         """What must outlive a crash."""

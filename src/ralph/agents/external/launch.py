@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from tempfile import mkdtemp
 
-from ralph.agents.external.adapter import Adapter, Job
+from ralph.agents.external.adapter import Adapter, Job, xdg
 from ralph.agents.external.home import Home
 from ralph.agents.external.report import Failure, Report
 from ralph.agents.external.session import Session
@@ -97,8 +97,9 @@ class Launcher:
             message = self.stage.prompts.render("briefs/opening", system=system, root=root, message=message)
         env = {**cli.inherited(), **cli.environment(), **({"PWD": str(home.root)} if elsewhere else {})}
         if job.on_host and not job.writes:
-            # The developer could have supplied the `node` that it runs on, or compiled code that it keeps in TMPDIR.
+            # The developer could have supplied the `node` that it runs on, or compiled code that it keeps in a cache.
             env |= {"PATH": path_outside(job.root), "TMPDIR": mkdtemp(prefix="", dir=self.stage.shell.box.temporary)}
+            env |= {"XDG_CACHE_HOME": str(xdg("cache"))}
         return Command(
             [*self.program, *cli.arguments(self.arguments)],
             _NO_TIMEOUT,

@@ -1,5 +1,6 @@
 """Finding a run, and reporting on it as it stands now."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from ralph.compose.report.build import Report, build_report
@@ -51,6 +52,9 @@ def _verdict_now(repository: Repository, report: Report, events: list[e.Event]) 
     root = sandbox.path if sandbox else roots[-1] if roots else repository.git.root
     if report.verdict == Verdict() and is_busy(repository, root):
         return Verdict("running", "This is how far it has come.")
-    if sandbox and report.verdict.state == "clean" and overviews([sandbox], read_files=True)[0].state == "changed":
+    if not sandbox or report.verdict.state != "clean":
+        return report.verdict
+    state = overviews([sandbox], read_files=True)[0].state
+    if state == "changed":
         return Verdict("changed", _CHANGED, f"sandbox ralph {sandbox.name}")
-    return report.verdict
+    return replace(report.verdict, next=f"sandbox clean {sandbox.name}") if state == "merged" else report.verdict

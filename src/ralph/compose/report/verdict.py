@@ -16,7 +16,7 @@ class Verdict:
 
 class Verdicts:
     def __init__(self) -> None:
-        self.latest = Verdict()
+        self.latest = Verdict("new", "The loop has not run.")
         self._why_clean = ""
 
     def apply(self, event: e.Event) -> None:

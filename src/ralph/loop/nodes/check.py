@@ -28,7 +28,9 @@ async def _holds(run: Run, last: Checked, tree: str) -> bool:
 
 
 async def _checked(run: Run, tree: str) -> Checked:
-    workspace = run.workspace
+    workspace, trial = run.workspace, run.chosen.trial
+    if trial and trial.tree == tree and run.settings.review and run.history.iterations_used == 1:
+        return Checked(run.history.iteration, tree, run.checks_key, (trial.result,))
     results: tuple[CheckResult, ...] = ()
     leftovers: list[str] = []
     for _ in range(2 if run.checks else 0):
