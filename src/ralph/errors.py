@@ -4,7 +4,7 @@ from ralph.outcome import Outcome
 
 
 class RalphError(Exception):
-    """An expected failure. Its message is one line that names the fix."""
+    """An expected failure. Its message is one line that names the fix, and perhaps a command's output."""
 
     outcome = Outcome.BUG
 

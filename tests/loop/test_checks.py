@@ -198,6 +198,7 @@ def test_failed_install_that_nobody_asked_for_is_only_reported(project, script):
     project.commit({"package.json": "not JSON"})
     (project.root / "node_modules").mkdir()
     script([write()], [CLEAN])
+    assert "`npm install" in project.sandbox("create", "y").err
     result = project.ralph("--json").json
     assert result["clean"] and "`npm install" in result["notices"][0]
 

@@ -13,6 +13,10 @@ def say(text: str) -> None:
     print(printable(text))
 
 
+def warn(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=2, default=lambda item: str(item) if isinstance(item, Path) else vars(item)))
 

@@ -1,5 +1,6 @@
 """The operations on a sandbox that run something in it, and so need its settings."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from ralph.config.settings import Settings
@@ -23,6 +24,7 @@ async def acreate_sandbox(
     repo: Path | str = ".",
     base: str | None = None,
     branch: str | None = None,
+    tell: Callable[[str], object] = lambda notice: None,
 ) -> Sandbox:
     if name is None and not branch:
         raise UsageError("Give the sandbox a name: sandbox create NAME")
@@ -33,6 +35,7 @@ async def acreate_sandbox(
         raise UsageError(f"The sandbox {name} exists. Run `sandbox ralph {name}`, or choose another name.")
     async with target.open() as workspace:
         assert workspace.sandbox
+        workspace.listen(tell)
         if text:
             loop_files.keep_request(workspace.files[loop_files.REQUEST], workspace.sandbox.run_folder, text)
         return workspace.sandbox
@@ -46,9 +49,10 @@ def create_sandbox(
     repo: Path | str = ".",
     base: str | None = None,
     branch: str | None = None,
+    tell: Callable[[str], object] = lambda notice: None,
 ) -> Sandbox:
     """A worktree on a new branch, set up and with `request` as its `feature-request.md`."""
-    return run_sync(acreate_sandbox(name, request, settings, repo=repo, base=base, branch=branch))
+    return run_sync(acreate_sandbox(name, request, settings, repo=repo, base=base, branch=branch, tell=tell))
 
 
 def _target(sandbox: Sandbox, settings: Settings | None) -> Target:

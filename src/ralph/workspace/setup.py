@@ -60,7 +60,8 @@ async def _run(workspace: Workspace, command: str, *, users_own: bool) -> None:
         finished = await shell.run(Command.shell(command, _TIMEOUT))
     if not finished.ok:
         said = clip(workspace.secrets.redact(describe_failure(finished, shell)), 1500)
-        raise UsageError(f"The set-up command `{one_line(command)}` failed. Fix it, or pass --setup.\n{said}")
+        gap = "\n" if finished.output else " "
+        raise UsageError(f"The set-up command `{one_line(command)}` failed. Fix it, or pass --setup.{gap}{said}")
 
 
 async def _is_untouched(workspace: Workspace) -> bool:

@@ -1,6 +1,5 @@
 """`ralph checkpoint`."""
 
-import sys
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,7 +7,7 @@ import typer
 
 import ralph
 from ralph.cli.flags import Json, with_options
-from ralph.cli.output import print_json, say
+from ralph.cli.output import print_json, say, warn
 from ralph.config.options.isolation import IsolationOptions
 from ralph.errors import UsageError
 from ralph.text import count, one_line
@@ -109,7 +108,7 @@ def _holding(
     from ralph.loop.interrupts import run_sync
 
     async def held() -> "Checkpoint":
-        async with place.hold(session, lambda text: print(one_line(text, 1000), file=sys.stderr)) as keeper:
+        async with place.hold(session, warn) as keeper:
             return await work(keeper)
 
     place = Place.at(session.workspace, settings)

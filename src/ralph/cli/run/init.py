@@ -27,7 +27,8 @@ def init(
     root = project_root(Path.cwd())
     idea = None if source is None else read_idea(source)
     made = scaffold(root, settings, drafting=idea is not None)
-    say("\n".join(f"Created {path}" for path in made.created) or "Nothing to create.")
+    if made.created or idea is None:
+        say("\n".join(f"Created {path}" for path in made.created) or "Nothing to create.")
     if idea is not None:
         from ralph.loop.planning import draft_plan
         from ralph.text import count

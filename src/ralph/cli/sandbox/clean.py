@@ -1,6 +1,5 @@
 """`sandbox clean`."""
 
-import sys
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
@@ -10,8 +9,7 @@ import typer
 
 import ralph
 from ralph.cli.flags import Branch, Json, Name
-from ralph.cli.output import has_terminal, print_json, say
-from ralph.text import printable
+from ralph.cli.output import has_terminal, print_json, say, warn
 
 KeepBranch = Annotated[bool, typer.Option("--keep-branch", help="Keep the branch and its commits.")]
 Force = Annotated[bool, typer.Option("--force", help="Discard uncommitted and unmerged work.")]
@@ -56,7 +54,7 @@ def remove_each(removals: Iterable[tuple[str, Callable[[], Path | None]]], *, js
             removed.append(name)
         except ralph.RalphError as error:
             kept[name] = str(error)
-            print(printable(str(error)), file=sys.stderr)
+            warn(str(error))
     if json:
         print_json({"removed": removed, "kept": kept, "set_aside": aside})
     elif removed or not kept:

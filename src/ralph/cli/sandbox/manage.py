@@ -7,7 +7,7 @@ import typer
 
 import ralph
 from ralph.cli.flags import Base, Branch, Context, ContextFile, Json, Name, request_from, with_options
-from ralph.cli.output import print_json, say
+from ralph.cli.output import print_json, say, warn
 from ralph.config.options.isolation import IsolationOptions
 from ralph.config.options.loop import CheckOptions, SetupOptions
 from ralph.text import count, printable
@@ -25,7 +25,7 @@ def create(
 ) -> None:
     """It is the worktree ../<repo>-sandboxes/NAME, on the branch sandbox/NAME."""
     request = request_from(context, context_file)
-    sandbox = ralph.create_sandbox(name, request, settings, base=base, branch=branch)
+    sandbox = ralph.create_sandbox(name, request, settings, base=base, branch=branch, tell=warn)
     if json:
         print_json({"name": sandbox.name, "path": sandbox.path, "branch": sandbox.branch, "base": sandbox.base})
     else:
