@@ -1,6 +1,7 @@
 """Every test runs with a scrubbed environment, a temporary HOME, no agent CLI on PATH and only loopback to talk to."""
 
 import os
+import shutil
 import sys
 from contextlib import ExitStack
 
@@ -32,6 +33,8 @@ def home(tmp_path_factory, system_path):
     yield folder
     os.environ.clear()
     os.environ.update(before)
+    # Each folder beside a HOME costs every later confined command a rule.
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 @pytest.fixture

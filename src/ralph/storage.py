@@ -4,6 +4,7 @@ import errno
 import fcntl
 import json
 import os
+import shutil
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -33,6 +34,20 @@ def make_folder(path: Path) -> Path:
         home().mkdir(mode=0o700, parents=True, exist_ok=True)
     path.mkdir(parents=True, exist_ok=True)
     return path
+
+
+def remove_folder(path: Path) -> None:
+    """If it is there. Tools such as Go leave folders that are read-only."""
+    try:
+        shutil.rmtree(path)
+    except PermissionError:
+        for parent, names, _ in os.walk(path):
+            for folder in (Path(parent, name) for name in names if not Path(parent, name).is_symlink()):
+                folder.chmod(0o700)
+        shutil.rmtree(path)
+    except FileNotFoundError:
+        if path.exists():
+            raise
 
 
 def replace_file(path: Path, data: bytes) -> None:

@@ -267,6 +267,13 @@ class UserEdited(Event):
 
 
 @dataclass(frozen=True)
+class ObjectsLost(Event):
+    """The repository no longer has these commits and snapshots, so the task starts afresh on the present files."""
+
+    ids: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Tallied(Event):
     """A list was read, and holds no tick that the current task has not earned."""
 

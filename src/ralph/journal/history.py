@@ -117,6 +117,16 @@ class History:
     def iterations_used(self) -> int:
         return self.iteration - self.started.first_iteration + 1 if self.started else 0
 
+    @property
+    def objects(self) -> set[str]:
+        """The commits and snapshots that going on from here may need."""
+        since, review, committed = self.uncommitted_since, self.review, self.committed
+        ids = [self.origin, self.left, self.verified, self.unreviewed_since, self.checked and self.checked.tree]
+        ids += [since.head, since.tree] if since else []
+        ids += [review.base, review.tree] if review else []
+        ids += [committed.commit, committed.tree] if committed else []
+        return {id for id in ids if id}
+
     def apply(self, event: e.Event) -> None:
         if fold := getattr(self, "_" + event.type, None):
             fold(event)
@@ -163,6 +173,14 @@ class History:
         if since := self.uncommitted_since:
             self.origin = event.began if self.origin == since.tree else self.origin
             self.uncommitted_since, self.left = replace(since, tree=event.began), event.tree
+
+    def _objects_lost(self, event: e.ObjectsLost) -> None:
+        self.task = self.development = self.review = self.checked = self.committed = self.uncommitted_since = None
+        self.left = self.verified = None
+        self.origin, self.phase, self.threads, self.open_passes, self.passes = "", "new", {}, {}, {}
+        self.started = self.started and replace(self.started, fingerprint="")
+        if self.unreviewed_since in event.ids:
+            self.unreviewed_since = None
 
     def _model_called(self, event: e.ModelCalled) -> None:
         self.usage += event.usage

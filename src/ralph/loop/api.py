@@ -11,6 +11,7 @@ from ralph.agents.seam import Agent
 from ralph.config.prompts import Prompts
 from ralph.config.settings import Settings
 from ralph.errors import UsageError
+from ralph.journal.events import ObjectsLost
 from ralph.journal.journal import Journal, Listener
 from ralph.journal.views import Views
 from ralph.loop.checks import choose_checks
@@ -102,6 +103,7 @@ class Loop:
         async with target.open(self.isolation) as workspace:
             views = Views(folder)
             journal = Journal(folder, [views], self.listeners)
+            await _forget_lost_objects(journal, workspace)
             work = self.work or Request(_request(workspace, folder, request))
             workspace.unbound = work.files
             if isinstance(work, Steward) and work.records and not workspace.sandbox:
@@ -126,6 +128,18 @@ class Loop:
             defaults=self.work.defaults if self.work else None,
             whole_branch=not self.work,
         )
+
+
+async def _forget_lost_objects(journal: Journal, workspace: Workspace) -> None:
+    """A run outlives a clone that is made anew in the same place, and git prunes what was never committed."""
+    history = journal.history
+    kinds = await asyncio.to_thread(workspace.git.kinds, history.objects)
+    if lost := tuple(sorted(id for id, kind in kinds.items() if kind == "missing")):
+        if not history.task_done:
+            workspace.tell("The repository no longer has this run's snapshots, so its task starts afresh.")
+        if history.unreviewed_since in lost:
+            workspace.tell("The tasks that were done earlier cannot be reviewed: their snapshots are gone.")
+        journal.record(ObjectsLost(lost))
 
 
 def _request(workspace: Workspace, folder: Path, given: str | None) -> str:

@@ -2,7 +2,7 @@
 
 import errno
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -92,6 +92,12 @@ class Git:
 
     def resolve(self, revision: str, kind: str = "commit") -> str | None:
         return self.maybe("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{{kind}}}")
+
+    def kinds(self, ids: Iterable[str]) -> dict[str, str]:
+        """`commit`, `tree`, `blob` or `missing`, for each object."""
+        asked = "".join(f"{id}\n" for id in ids).encode()
+        answers = self("cat-file", "--batch-check=%(objectname) %(objecttype)", stdin=asked) if asked else ""
+        return dict(line.split() for line in answers.splitlines())
 
     def head(self) -> tuple[str, str]:
         """HEAD's commit and tree."""

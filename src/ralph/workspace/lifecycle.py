@@ -67,7 +67,8 @@ def delete(sandbox: Sandbox, *, keep_branch: bool) -> None:
         if not keep_branch and git.resolve(f"refs/heads/{sandbox.branch}"):
             git("branch", "--quiet", "-D", sandbox.branch)
     for folder in (sandbox.run_folder, own_cache(marker_of(sandbox.path))):
-        shutil.rmtree(folder, ignore_errors=True)
+        with suppress(OSError):
+            storage.remove_folder(folder)
     sandbox.record.unlink(missing_ok=True)
     with suppress(OSError):
         sandbox.path.parent.rmdir()
@@ -82,8 +83,7 @@ def discard_unused(sandbox: Sandbox) -> None:
 
 def _remove_worktree(sandbox: Sandbox) -> None:
     # By hand: `git worktree remove` refuses one that is half made, and `prune` would take the user's too.
-    if sandbox.path.exists():
-        shutil.rmtree(sandbox.path)
+    storage.remove_folder(sandbox.path)
     for directory, path in sandbox.repository.worktree_directories().items():
         if path == sandbox.path:
             shutil.rmtree(directory)

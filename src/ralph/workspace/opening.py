@@ -27,7 +27,8 @@ def _scratch() -> Iterator[Path]:
     try:
         yield folder
     finally:
-        shutil.rmtree(folder, ignore_errors=True)
+        with suppress(OSError):
+            storage.remove_folder(folder)
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -52,14 +51,9 @@ class State:
         files = {f"run/{name}": data for name, data in folder.items()}
         files[_MANIFEST] = encode({**vars(self), "row": self.row.to_json()})
         named = {id.decode() for id in _SNAPSHOT.findall(folder.get(journal.FILE, b""))} | {self.files}
-        trees = {f"snapshots/{tree}": tree for tree in _trees_among(git, named - {""})}
+        trees = {f"snapshots/{tree}": tree for tree, kind in git.kinds(named - {""}).items() if kind == "tree"}
         parents = [parent for parent in (previous, self.head) if parent]
         return commit_parcel(git, files, f"{self.row.name}: {self.row.state}", parents, trees)
-
-
-def _trees_among(git: Git, ids: Iterable[str]) -> list[str]:
-    answers = git("cat-file", "--batch-check=%(objectname) %(objecttype)", stdin="\n".join([*ids, ""]).encode())
-    return [line.split()[0] for line in answers.splitlines() if line.endswith(" tree")]
 
 
 def read_run_folder(folder: Path) -> dict[str, bytes]:

@@ -1,5 +1,7 @@
 """Choose the task, and what it needs next. Every iteration begins here, past the cap and the guards."""
 
+import asyncio
+
 from ralph.errors import Stop
 from ralph.journal.events import IterationStarted, Notice, TaskStarted
 from ralph.journal.history import History
@@ -59,6 +61,9 @@ async def _begin_listed(run: Run, task: Task, cut_off: bool) -> str:
 
 async def _take_up(run: Run, task: Task) -> None:
     origin = task.origin or await run.workspace.current()
+    if task.owes_review and not run.history.unreviewed_since:
+        # The review may come weeks later, after git would have pruned it.
+        await asyncio.to_thread(run.workspace.git, "update-ref", f"refs/ralph/unreviewed/{digest(run.name)}", origin)
     kind = (task.conversation, task.reviewed, task.listed, task.owes_review, task.develops)
     run.record(TaskStarted(task.id, task.title, task.text, _version(task), origin, *kind))
 
