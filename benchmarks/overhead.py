@@ -38,6 +38,10 @@ def start_up():
             yield f"`sandbox {command}`", f"{seconds * 1000:.0f} ms", f"{seconds / floor:.1f}"
 
 
+def many_files(number):
+    return {f"d{n // 2500}/e{n // 50}/f{n}.py": f"A = {n}\n" for n in range(number)}
+
+
 def per_round(files):
     values = itertools.count(1)
 
@@ -48,7 +52,7 @@ def per_round(files):
         place() as where,
         ScriptedModel(develop, [*(review([f"Thing {n}"]) for n in range(ROUNDS - 1)), CLEAN]) as model,
     ):
-        where.commit({"app.py": "", **{f"d{n // 2500}/e{n // 50}/f{n}.py": f"A = {n}\n" for n in range(files)}})
+        where.commit({"app.py": "", **many_files(files)})
         created = where.run(["sandbox", "create", "x"])
         time.sleep(2)
         ran = where.run([sys.executable, "-c", LOOP], model.env)

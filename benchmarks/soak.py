@@ -81,7 +81,7 @@ def one_job(chance, kills, span):
 # Most of an instant run is imports, where a kill would show nothing.
 _WHEN_LOADED = """
 import gc; gc.disable()
-import ralph.agents.builtin.claude, ralph.cli.running, ralph.loop.command, ralph.cli.main
+import ralph.agents.builtin.claude_sdk, ralph.cli.running, ralph.loop.command, ralph.cli.main
 print(flush=True)
 ralph.cli.main.sandbox()
 """

@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 from support.project import Project
 from support.scrub import make_path, refuse_other_hosts, scrubbed
 
+import ralph.agents.builtin.claude_sdk  # noqa: F401  (or a test with a short timeout could pay for it)
 from ralph.testing import ScriptedModel
 
 settings.register_profile(

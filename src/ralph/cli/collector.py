@@ -1,13 +1,16 @@
-"""The model's libraries make about a million objects on import. Collecting as they do doubles the start-up time."""
+"""A command's imports live for good, so the garbage collector need never look at them."""
 
 import gc
 
+_STARTING, _WORKING = 2_000_000, 20_000
+
 
 def starting() -> None:
-    gc.set_threshold(2_000_000)
+    gc.set_threshold(_STARTING)
 
 
 def started() -> None:
-    """What start-up made lives for good, and the collector can go back to work."""
-    gc.freeze()
-    gc.set_threshold(20_000)
+    """For when everything is imported, as it is once a model has answered."""
+    if gc.get_threshold()[0] == _STARTING:
+        gc.freeze()
+        gc.set_threshold(_WORKING)

@@ -1,5 +1,6 @@
 """From a command line to a function, importing only that function's module, and from any error to an exit status."""
 
+import gc
 import json
 import os
 import sys
@@ -137,5 +138,5 @@ def main(program: str, node: Entry | Group, arguments: Sequence[str] | None = No
     except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     # Python would otherwise go through all that was imported once more as it exits.
-    collector.started()
+    gc.freeze()
     sys.exit(status)

@@ -83,8 +83,9 @@ class Display:
         self._preparing.close()
         self.line(event)
         self.print(narrate(event))
-        if isinstance(event, e.Started | StepBegan):
+        if isinstance(event, e.ModelCalled):
             collector.started()
+        elif isinstance(event, e.Started | StepBegan):
             self._start()
         elif isinstance(event, e.Ended | StepEnded):
             self._stop()

@@ -11,6 +11,7 @@ from ralph.agents.seam import Agent
 from ralph.config.prompts import Prompts
 from ralph.config.settings import Settings
 from ralph.errors import UsageError
+from ralph.importing import heavy_import
 from ralph.journal.events import ObjectsLost
 from ralph.journal.journal import Journal, Listener
 from ralph.journal.views import Views
@@ -72,7 +73,8 @@ class Loop:
 
     async def _run(self, decision: Decision | None, on_interrupt: Callable[[Result], object]) -> Result:
         async with self._open() as run:
-            from ralph.loop.command import execute
+            with heavy_import():
+                from ralph.loop.command import execute
 
             again = self.again or f"sandbox ralph {run.name if run.workspace.sandbox else CHECKOUT}"
             gate = Headless() if run.settings.headless else self.gate

@@ -10,6 +10,7 @@ from ralph.agents.prices import require_price
 from ralph.agents.seam import Agent
 from ralph.config.settings import Settings
 from ralph.errors import UsageError, missing_extra
+from ralph.importing import heavy_import
 from ralph.text import one_line
 
 if TYPE_CHECKING:
@@ -102,8 +103,9 @@ def make_model(provider: Provider, name: str, settings: Settings) -> "Model":
 
         return Claude(name, provider.key, effort=settings.effort)
 
-    from ralph.agents.builtin.chat_model import ChatModel
-    from ralph.agents.builtin.clients import CLIENTS, Endpoint
+    with heavy_import():
+        from ralph.agents.builtin.chat_model import ChatModel
+        from ralph.agents.builtin.clients import CLIENTS, Endpoint
 
     payer = provider.key_variable if provider.key else "no key"
     endpoint = Endpoint(name, provider.key or "none", url, settings.effort)

@@ -119,6 +119,6 @@ def _make_room() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 < soft < _OPEN_FILES:
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, _OPEN_FILES) if hard > 0 else _OPEN_FILES, hard))
-    for heavy in ("ralph.loop.command", "ralph.agents.builtin.claude"):
+    for heavy in ("ralph.loop.command", "ralph.agents.builtin.claude_sdk"):
         import_module(heavy)
     collector.started()

@@ -7,7 +7,6 @@ from ralph.assistant.assistant import Assistant
 from ralph.assistant.checkpoints import check_name, list_checkpoints, lookup_checkpoint
 from ralph.assistant.place import Place
 from ralph.assistant.sessions import Session, find_session, list_sessions, older_than
-from ralph.cli import collector
 from ralph.cli.chat.screen import Screen
 from ralph.cli.chat.tables import age, describe_creation
 from ralph.cli.chat.user import Terminal
@@ -44,7 +43,6 @@ def open_and_run(wishes: Wishes, given: Settings) -> int:
     assistant = Assistant(place, _session(wishes, named, place, user), user, [screen])
     assistant.consent.dry_run = wishes.dry_run
     _tidy(place, assistant.session)
-    collector.started()
     screen.opening(assistant)
     # The same command, run again to carry on, must not move the name to the middle of the task.
     if wishes.checkpoint and not (

@@ -12,6 +12,7 @@ from rich.text import Text
 from ralph.agents.builtin.oversight import Action
 from ralph.agents.builtin.tools.meta import ENDINGS
 from ralph.assistant.assistant import Assistant, TaskResult
+from ralph.cli import collector
 from ralph.cli.chat.markdown import Prose, Stream
 from ralph.cli.console import can_redraw, plain_console, show
 from ralph.cli.narration import changed, narrate, next_command, spent, verdict
@@ -45,6 +46,8 @@ class Screen:
             return self._prose(self._stream.add(event.text))
         self._flush()
         match event:
+            case e.ModelCalled():
+                collector.started()
             case e.ToolStarted():
                 self._spinner.update(text=_call(event.tool, event.input, "dim"))
             case e.ToolCalled():
