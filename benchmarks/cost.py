@@ -52,7 +52,9 @@ def measure(harness, task, *, batches=False, seconds=SHORT, delay=0.0):
         with ScriptedModel(simulation, simulation, delay=delay, cache=PromptCache(clock)) as model:
             env = {**model.env, **QUIET, "REQUEST": task.request, "CHECK": tasks.CHECK, "BASE": base, "MODEL": MODEL}
             env |= clock.env if seconds == LONG else {}
-            ran = where.run([*HARNESSES[harness], *(["--context", task.request] if is_ralph else [])], env, memory=True)
+            argv = [*HARNESSES[harness], *(["--context", task.request] if is_ralph else [])]
+            # Watching the memory would slow an instant run.
+            ran = where.run(argv, env, memory=delay > 0)
         if ran.status or simulation.errors or not simulation.finished:
             sys.exit(f"{harness} did not finish {task.name}: {simulation.errors}\n{ran.output}")
         return Cost(len(model.requests), model.billed_tokens * BYTES_PER_TOKEN / 1000, ran.seconds, ran.megabytes)

@@ -84,9 +84,14 @@ TUNED = {
     "one file": {"sizes": [10], "others": 200, "rounds": 3},
     "one round": {"sizes": [10], "others": 200, "rounds": 1},
     "large file": {"sizes": [90], "others": 200, "rounds": 3, "whole": False},
-}
-HELD_OUT = {
     "small": {"sizes": [2], "others": 5, "rounds": 2},
     "files not named": {"sizes": [6, 14], "others": 600, "rounds": 3, "named": False},
     "five files": {"sizes": [4, 8, 12, 16, 30], "others": 3000, "rounds": 4},
+}
+
+
+HELD_OUT = {
+    "two files": {"sizes": [5, 9], "others": 1200, "rounds": 2},
+    "four rounds": {"sizes": [18], "others": 60, "rounds": 4},
+    "large, not named": {"sizes": [60, 150], "others": 400, "rounds": 3, "named": False, "whole": False},
 }

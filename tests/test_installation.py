@@ -31,3 +31,10 @@ def test_short_soak():
     from benchmarks.soak import soak
 
     assert soak(kills=12, seed=1)["kills"] == 12
+
+
+def test_doctor_names_the_agent_without_importing_its_sdk(project, script):
+    script()
+    ran = subprocess.run([sys.executable, "-X", "importtime", "-m", "ralph", "doctor"], capture_output=True, text=True)
+    assert "builtin (claude" in ran.stdout
+    assert " anthropic\n" not in ran.stderr and " langgraph\n" not in ran.stderr and " typer\n" in ran.stderr

@@ -26,7 +26,7 @@ def refused(project, arguments, words):
         ((*JOB, "--base", "nope"), "--base"),
         ((*JOB, "--base=--output=x"), "--base"),
         ((*JOB, "--branch", "a..b"), "cannot name a branch"),
-        ((*JOB, "--branch", "main"), "checked out"),
+        ((*JOB, "--branch", "main"), "is the base"),
         (("ralph", "../x", "--context", "Do it"), "cannot name a sandbox"),
         (("create", "a b"), "cannot name a sandbox"),
         (("create", ""), "cannot name a sandbox"),

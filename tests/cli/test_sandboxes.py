@@ -192,3 +192,27 @@ def test_empty_repository_inside_a_sandbox_is_named_and_loses_nothing(project, s
     shutil.rmtree(project.box().root / "web/.git")
     assert (project.ralph().status, len(model.asked("developer"))) == (0, 1)
     assert project.git("diff", "--name-only", "main", "sandbox/x").split() == ["app.py", "web/index.js"]
+
+
+def test_sandbox_whose_base_is_gone_is_not_merged_and_can_take_another(clean):
+    clean.git("branch", "-m", "trunk")
+    assert clean.sandbox("list", "--json").json[0]["state"] == "base gone"
+    assert "--base BRANCH" in clean.sandbox("merge", "x").err
+    assert "is the base" in clean.sandbox("ralph", "x", "--base", "sandbox/x").err
+    again = clean.sandbox("ralph", "x", "--base", "trunk", "--json").json
+    assert (again["clean"], again["model_calls"]) == (True, 0)
+    assert (clean.sandbox("merge", "x").status, clean.read("app.py")) == (0, "VALUE = 1\n")
+
+
+@pytest.mark.parametrize(("later", "status"), [({}, 0), ({"more.py": ""}, 64), ({"app.py": "VALUE = 0\n"}, 64)])
+def test_clean_takes_a_squash_for_a_merge_unless_work_followed(clean, later, status):
+    clean.commit({"app.py": "VALUE = 1\n", "other.txt": ""}, "Squashed")
+    if later:
+        clean.box().commit(later)
+    assert clean.sandbox("clean", "x").status == status
+
+
+def test_branch_that_is_in_the_way_is_named(project):
+    project.git("branch", "sandbox")
+    assert "sandbox/x beside sandbox. Choose another with --branch" in project.sandbox("create", "x").err
+    assert project.sandbox("create", "x", "--branch", "work-x").status == 0

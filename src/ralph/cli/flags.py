@@ -5,13 +5,11 @@ import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import Field
 from functools import wraps
-from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 
 from ralph.config.option import Option, flags_of, options_of
-from ralph.errors import UsageError
 
 Name = Annotated[
     str | None, typer.Argument(help="A sandbox, or a unique prefix. Optional inside one.", metavar="[NAME]")
@@ -62,14 +60,6 @@ def metavar(field: Field[Any], option: Option) -> str | None:
     if option.metavar or choices:
         return option.metavar or "|".join(choices)
     return None if bool in kinds else "N" if int in kinds or float in kinds else "TEXT"
-
-
-def request_from(context: str | None, context_file: str | None) -> str | None:
-    from ralph.text import read_text
-
-    if context is not None and context_file is not None:
-        raise UsageError("Give the request with --context or with --context-file, not both.")
-    return read_text(Path("/dev/stdin" if context_file == "-" else context_file)) if context_file else context
 
 
 def repeatable(context: typer.Context, *once: str) -> str:

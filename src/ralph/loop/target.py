@@ -108,6 +108,4 @@ def _sandbox(repository: Repository, name: str | None, create: bool, base: str |
     sandbox = sandbox or find_sandbox(repository, name, branch)
     if branch and branch != sandbox.branch:
         raise UsageError(f"{sandbox.name} is on {sandbox.branch}, not {one_line(branch)}. Drop --branch or the name.")
-    if base and base != sandbox.base and repository.git.resolve(base) != repository.git.resolve(sandbox.base):
-        raise UsageError(f"{sandbox.name} is based on {sandbox.base}, not {one_line(base)}. Drop --base or the name.")
-    return sandbox
+    return lifecycle.with_base(sandbox, base) if base and base != sandbox.base else sandbox

@@ -25,16 +25,38 @@ def plan_sandbox(repository: Repository, name: str, base: str | None, branch: st
     path = sandboxes_folder(repository) / check_name(name)
     if branch.startswith("-") or git.maybe("check-ref-format", f"refs/heads/{branch}") is None:
         raise UsageError(f"{one_line(repr(branch))} cannot name a branch. Choose another with --branch.")
-    if not (start := git.resolve(base)):
-        raise UsageError(f"There is no branch or commit {one_line(base)}. Fetch it, or name another with --base.")
-    full = git.maybe("rev-parse", "--symbolic-full-name", "--verify", "--end-of-options", base) or ""
-    base = full.split("/", 2)[2] if full.startswith(("refs/heads/", "refs/remotes/")) else start
-    if branch == base or branch in repository.worktrees().values():
-        raise UsageError(f"The branch {branch} is the base or is checked out. Choose another with --branch.")
+    base = _lasting_name(git, base, branch)
+    if checkout := next((where for where, name in repository.worktrees().items() if name == branch), None):
+        raise UsageError(f"The branch {branch} is checked out in {checkout}. Choose another with --branch.")
+    if "/" in branch and git.resolve(f"refs/heads/{branch.partition('/')[0]}"):
+        raise UsageError(f"Git cannot have {branch} beside {branch.partition('/')[0]}. Choose another with --branch.")
+    if not os.access(path.parent if path.parent.exists() else path.parent.parent, os.W_OK):
+        raise UsageError(f"Cannot write {path.parent}. Create it as yours, or work in this checkout with the name `.`")
     if os.path.lexists(path):
         raise UsageError(f"{path} exists but is not a sandbox that Ralph knows. Move it, or choose another name.")
     owned = not git.resolve(f"refs/heads/{branch}")
     return Sandbox(repository, name, path.parent.resolve() / name, branch, base, owns_branch=owned, created=time.time())
+
+
+def with_base(sandbox: Sandbox, base: str) -> Sandbox:
+    """Another base is taken only in place of one that is gone, as after a rename or a merge."""
+    git = sandbox.repository.git
+    if not (present := git.resolve(sandbox.base)):
+        with hold(sandbox.repository, sandbox.path):
+            return sandbox.saved(base=_lasting_name(git, base, sandbox.branch))
+    if git.resolve(base) != present:
+        raise UsageError(f"{sandbox.name} is based on {sandbox.base}, not {one_line(base)}. Drop --base or the name.")
+    return sandbox
+
+
+def _lasting_name(git: Git, base: str, branch: str) -> str:
+    """A branch's name, or else the commit, since a revision such as HEAD~2 moves."""
+    if not (commit := git.resolve(base)):
+        raise UsageError(f"There is no branch or commit {one_line(base)}. Fetch it, or name another with --base.")
+    full = git.maybe("rev-parse", "--symbolic-full-name", "--verify", "--end-of-options", base) or ""
+    if full == f"refs/heads/{branch}":
+        raise UsageError(f"The branch {branch} is the base. Choose another with --branch or --base.")
+    return full.split("/", 2)[2] if full.startswith(("refs/heads/", "refs/remotes/")) else commit
 
 
 def add_worktree(sandbox: Sandbox) -> Sandbox:

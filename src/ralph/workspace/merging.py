@@ -64,7 +64,7 @@ def _try_merge(sandbox: Sandbox, base: str) -> str:
 def _base_commit(sandbox: Sandbox) -> str:
     if commit := sandbox.git.resolve(sandbox.base):
         return commit
-    raise UsageError(f"The base {sandbox.base} is gone. Restore that branch.")
+    raise UsageError(f"The base {sandbox.base} is gone. Run `sandbox ralph {sandbox.name} --base BRANCH`.")
 
 
 async def sync(workspace: Workspace) -> int:
@@ -101,6 +101,7 @@ async def merge(workspace: Workspace, clean_tree: str | None, checks: Sequence[C
     """Move the base to include the work. Returns its new commit, or None if it already had it all."""
     git, sandbox = workspace.git, workspace.sandbox
     assert sandbox
+    await asyncio.to_thread(_base_commit, sandbox)
     if not (base := await asyncio.to_thread(git.resolve, f"refs/heads/{sandbox.base}")):
         raise UsageError(f"The base {sandbox.base} is not a local branch. Merge or push {sandbox.branch} with git.")
     head, tree = await asyncio.to_thread(git.head)

@@ -11,6 +11,9 @@ from ralph.workspace.git import Git
 from ralph.workspace.litter import is_litter
 from ralph.workspace.sandbox import Sandbox, is_running
 
+Graph = dict[str, list[str]]
+"""The parents of each commit that a base lacks."""
+
 
 @dataclass(frozen=True)
 class Overview:
@@ -19,7 +22,7 @@ class Overview:
     branch: str
     base: str
     state: str
-    """`missing`, `running`, `changed` since a clean review, `merged`, `new`, or how the last run ended."""
+    """`missing`, `running`, `base gone`, `changed` since a clean review, `merged`, `new`, or how the last run ended."""
     commits: int
     """Those that the base lacks."""
     uncommitted: int | None
@@ -41,14 +44,15 @@ def overviews(sandboxes: Sequence[Sandbox], *, read_files: bool = False) -> list
     return [_overview(s, *tips.get(s.branch, ("", "")), ahead[s.base], read_files) for s in sandboxes]
 
 
-def _graph(git: Git, tips: Sequence[str], base: str) -> dict[str, list[str]]:
-    lines = git.maybe("rev-list", "--parents", "--end-of-options", *tips, f"^{base}", "--") or ""
-    return {commit: parents for commit, *parents in map(str.split, lines.splitlines())}
+def _graph(git: Git, tips: Sequence[str], base: str) -> Graph | None:
+    """None if the base is gone."""
+    lines = git.maybe("rev-list", "--parents", "--end-of-options", *tips, f"^{base}", "--")
+    return None if lines is None else {commit: parents for commit, *parents in map(str.split, lines.splitlines())}
 
 
-def _overview(sandbox: Sandbox, commit: str, tree: str, graph: dict[str, list[str]], read_files: bool) -> Overview:
+def _overview(sandbox: Sandbox, commit: str, tree: str, graph: Graph | None, read_files: bool) -> Overview:
     reached, pending = set(), [commit]
-    while pending:
+    while graph and pending:
         if (commit := pending.pop()) in graph and commit not in reached:
             reached.add(commit)
             pending += graph[commit]
@@ -59,6 +63,8 @@ def _overview(sandbox: Sandbox, commit: str, tree: str, graph: dict[str, list[st
         state = "missing"
     elif is_running(sandbox):
         state = "running"
+    elif graph is None:
+        state = "base gone"
     elif state == "running":
         state = "interrupted"
     elif state == "clean" and (dirty or tree != status.clean_tree):

@@ -5,6 +5,7 @@ from pathlib import Path
 from ralph.errors import UsageError
 from ralph.text import count
 from ralph.workspace import lifecycle
+from ralph.workspace.git import Git, split
 from ralph.workspace.overview import uncommitted
 from ralph.workspace.repository import Repository
 from ralph.workspace.sandbox import Sandbox, hold, list_sandboxes, sandboxes_folder
@@ -33,9 +34,20 @@ def _loss(sandbox: Sandbox, keep_branch: bool) -> str | None:
     tips += [] if keep_branch or not git.resolve(f"refs/heads/{sandbox.branch}") else [f"refs/heads/{sandbox.branch}"]
     elsewhere = ("--not", *(() if keep_branch else (f"--exclude={sandbox.branch}",)), "--branches", "--tags")
     known = git.resolve(sandbox.base)
+    tips = [tip for tip in tips if not (known and _is_squashed_into(git, known, tip))]
     if tips and (lost := int(git("rev-list", "--count", *tips, *elsewhere, *([known] if known else []), "--"))):
         return f"{count(lost, 'unmerged commit')}. Run `sandbox merge {sandbox.name}`, pass --keep-branch"
     return None
+
+
+def _is_squashed_into(git: Git, base: str, tip: str) -> bool:
+    """Every file that `tip` changed is the same in the base, as after a squash or a rebase there."""
+
+    def paths(old: str) -> set[str]:
+        return set(split(git("diff-tree", "-r", "-z", "--no-renames", "--name-only", old, tip, "--")))
+
+    fork = git.maybe("merge-base", base, tip)
+    return bool(fork and (changed := paths(fork)) and changed.isdisjoint(paths(base)))
 
 
 def orphans(repository: Repository) -> list[Sandbox]:

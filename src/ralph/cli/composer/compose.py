@@ -6,9 +6,9 @@ import typer
 
 import ralph
 from ralph.cli.annotations import Annotations
-from ralph.cli.composer.request import IssueFlag, request_and_issue
 from ralph.cli.detach import Detach, detach, is_detached
 from ralph.cli.flags import Base, Branch, Context, ContextFile, Json, with_options
+from ralph.cli.request import IssueFlag, request_and_issue
 from ralph.config.options import LOOP_GROUPS
 from ralph.config.options.compose import ComposeOptions
 

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 import ralph
-from ralph.cli.composer.request import IssueFlag, request_and_issue
 from ralph.cli.flags import Base, Branch, Context, ContextFile, Json, Name, with_options
 from ralph.cli.output import has_terminal, print_json, say
+from ralph.cli.request import IssueFlag, request_and_issue
 from ralph.config.options.agents import AgentOptions
 from ralph.config.options.isolation import IsolationOptions
 from ralph.text import count, printable

@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 import ralph
-from ralph.cli.flags import Base, Branch, Context, ContextFile, Json, Name, request_from, with_options
+from ralph.cli.flags import Base, Branch, Context, ContextFile, Json, Name, with_options
 from ralph.cli.output import print_json, say, warn
+from ralph.cli.request import request_from
 from ralph.config.options.isolation import IsolationOptions
 from ralph.config.options.loop import CheckOptions, SetupOptions
 from ralph.text import count, printable

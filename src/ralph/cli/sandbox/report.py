@@ -30,6 +30,7 @@ def status(name: Name = None, branch: Branch = None, json: Json = False) -> None
     if json:
         return print_json(found)
     steps = {"merged": f"sandbox clean {found.name}", "running": "", "missing": f"sandbox clean {found.name}"}
+    steps["base gone"] = f"sandbox ralph {found.name} --base BRANCH"
     stale = found.state in ("changed", "interrupted", "new")
     rows = {
         "Sandbox": found.name,

@@ -6,7 +6,8 @@ from typing import Literal
 
 from ralph.config.option import option
 
-BLOCKED = ("sudo", "su", "doas", "git push", "rm -rf /", "rm -rf ~", "rm -rf ..", "curl | sh", "wget | sh")
+_REMOVALS = (f"rm -rf {place}" for place in ("/", "~", "..", ".", ".git", "*"))
+BLOCKED = ("sudo", "su", "doas", "git push", *_REMOVALS, "curl | sh", "wget | sh")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,11 +1,12 @@
 """A request from the command line, or from a GitHub issue."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ralph.cli.flags import request_from
 from ralph.errors import UsageError
+from ralph.text import read_text
 
 IssueFlag = Annotated[
     str | None, typer.Option("--issue", help="A GitHub issue with the request, by number or URL.", metavar="N")
@@ -25,3 +26,9 @@ def request_and_issue(
 
     found = run_sync(read_issue(issue))
     return found.request, found.url
+
+
+def request_from(context: str | None, context_file: str | None) -> str | None:
+    if context is not None and context_file is not None:
+        raise UsageError("Give the request with --context or with --context-file, not both.")
+    return read_text(Path("/dev/stdin" if context_file == "-" else context_file)) if context_file else context
