@@ -159,3 +159,10 @@ def test_project_cannot_choose_a_program_an_address_or_a_folder():
     resolved = settings("\n".join([*(f"{key}=mine" for key in keys), "source x", "BEADS_FILTER=$x"]))
     assert (resolved.values, len(resolved.warnings)) == ({}, 6)
     assert "line 6, BEADS_FILTER" in resolved.warnings[0]
+
+
+def test_task_in_terminal_colours_is_still_a_task():
+    plan, data = Checklist("plan.md"), b"\x1b[32m- [ ] Rename\x1b[0m\n- [ ] Second\n"
+    first, _ = plan.parse(data)
+    assert first.title == "Rename"
+    assert plan.mark(data, first, True) == data.replace(b"[ ] Rename", b"[x] Rename")

@@ -16,7 +16,7 @@ from ralph.text import decode, digest, one_line
 from ralph.work.items import Item
 
 MAX_LINES = 20_000
-_LEAD = r"\ufeff?(?:[^\S\r\n]|>)*+(?:(?:[-*+•–]|\d{1,9}[.)]|#{1,6})[^\S\r\n]*+){0,2}"
+_LEAD = r"\ufeff?(?:[^\S\r\n]|>|\x1b\[[\d;]{0,20}m)*+(?:(?:[-*+•–]|\d{1,9}[.)]|#{1,6})[^\S\r\n]*+){0,2}"
 _BOX = re.compile(rf"({_LEAD})\[(\s{{0,2}}+(?:[xXхХ]|[^\w\s\]]\ufe0f?)?\s{{0,2}})\](?![(\[:])\s*(.*)")
 _TICK = re.compile(rf"(?m)^({_LEAD})\[[xX]\](?![(\[:])")
 _TICKS = "xXхХ×✓✔☑✅"
