@@ -76,8 +76,10 @@ def costs(ours, peer, chosen, **style):
 
 def times(harnesses):
     task = tasks.make("one file", **tasks.TUNED["one file"])
+    # In turns, so that a machine whose speed drifts slows them all alike.
+    turns = [{harness: measure(harness, task) for harness in harnesses} for _ in range(9)]
     for harness in harnesses:
-        instant = [measure(harness, task) for _ in range(5)]
+        instant = [turn[harness] for turn in turns]
         slow, batched = (measure(harness, task, delay=2, batches=batches) for batches in (False, True))
         yield (
             harness,

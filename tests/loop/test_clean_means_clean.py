@@ -161,14 +161,28 @@ REVIEWING = st.sampled_from(["clean", "clean", "must", "should", "noise", "empty
 BETWEEN = st.sampled_from(["again", "edit", "break", "review"])
 
 
-@settings(max_examples=40)
-@example(["good"] * 2, ["must"] * 4, ["review"])
-@given(
+SEQUENCES = (
     st.lists(DEVELOPING, min_size=2, max_size=6),
     st.lists(REVIEWING, min_size=2, max_size=6),
     st.lists(BETWEEN, max_size=2),
 )
+
+
+@settings(max_examples=12)
+@example(["good"] * 2, ["must"] * 4, ["review"])
+@given(*SEQUENCES)
 def test_no_sequence_of_outcomes_breaks_the_promise(tmp_path_factory, developing, reviewing, between):
+    keeps_the_promise(tmp_path_factory, developing, reviewing, between)
+
+
+@pytest.mark.slow
+@settings(max_examples=60)
+@given(*SEQUENCES)
+def test_nor_does_any_of_many_more(tmp_path_factory, developing, reviewing, between):
+    keeps_the_promise(tmp_path_factory, developing, reviewing, between)
+
+
+def keeps_the_promise(tmp_path_factory, developing, reviewing, between):
     project = Project.create(tmp_path_factory.mktemp("p") / "app")
     developer, reviewer = Scripted(["good", *developing]), Scripted(reviewing)
     for number, step in enumerate(["again", *between]):

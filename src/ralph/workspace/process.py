@@ -17,7 +17,9 @@ from typing import Self
 from ralph.workspace.isolation import MARKER, Box, Command, Isolation, Launch
 
 CANNOT_START = 127
-_SUPERVISOR = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
+# Imported, since a script is compiled anew at every start.
+_START = "import sys; sys.path.append(sys.argv[1]); import supervisor; supervisor.main()"
+_SUPERVISOR = [sys.executable, "-I", "-S", "-c", _START, str(Path(__file__).parent)]
 _HEAD, _TAIL, _CHUNK = 8_000, 16_000, 1 << 20
 
 Sink = Callable[[bytes], object]

@@ -1,16 +1,17 @@
 """Runs one command for Ralph, confined, and leaves nothing of it behind.
 
-This is a script, started as `python -I -S supervisor.py FD`; it imports little because every command pays for that.
-FD is a socket. Ralph sends the command down it and gets the exit status back. When Ralph closes its end, or dies in
-any way, everything that the command started is ended.
+It has a Python of its own, and imports only built-in modules, not even `os`, because every command pays for that.
+Its last argument is a socket. Ralph sends the command down it and gets the exit status back. When Ralph closes its
+end, or dies in any way, everything that the command started is ended.
 """
 
 import _signal as signal  # type: ignore[import-not-found]
 import marshal
-import os
+import posix
 import select
 import sys
 import time
+from _stat import S_ISDIR
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def confine(rules: "dict[str, Any]") -> None:
     loader = frozen.ExtensionFileLoader("_nono_py", rules["extension"])
     nono = loader.create_module(frozen.spec_from_file_location("_nono_py", rules["extension"], loader=loader))
     loader.exec_module(nono)
-    if LINUX and os.geteuid() == 0:
+    if LINUX and posix.geteuid() == 0:
         for capability in set(range(64)).difference(KEPT_CAPABILITIES):
             prctl(PR_CAPBSET_DROP, capability)
     for tries_left in reversed(range(20)):
@@ -56,7 +57,7 @@ def capabilities(nono: "Any", rules: "dict[str, Any]") -> "Any":
     for paths, mode in ((rules["read"], nono.AccessMode.READ), (rules["write"], nono.AccessMode.READ_WRITE)):
         for path in paths:
             try:  # noqa: SIM105
-                (allowed.allow_path if os.path.isdir(path) else allowed.allow_file)(path, mode)
+                (allowed.allow_path if S_ISDIR(posix.stat(path).st_mode) else allowed.allow_file)(path, mode)
             except (OSError, ValueError):
                 pass  # It has gone since Ralph looked, and stays out of reach.
     if not rules["network"]:
@@ -65,29 +66,30 @@ def capabilities(nono: "Any", rules: "dict[str, Any]") -> "Any":
 
 
 def start(argv: "list[str]", env: "dict[str, str]", rules: "dict[str, Any] | None") -> int:
-    if pid := os.fork():
+    if pid := posix.fork():
         return pid
     try:
-        os.setpgid(0, 0)
+        posix.setpgid(0, 0)
         for number in (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(number, signal.SIG_DFL)
+        execute = posix.execve if "/" in argv[0] else __import__("os").execvpe
         if rules:
             confine(rules)
-        os.execvpe(argv[0], argv, env)
+        execute(argv[0], argv, env)
     except BaseException as error:
-        os.write(2, f"ralph: cannot start {argv[0]}: {error}\n".encode(errors="replace"))
-    os._exit(CANNOT_START)
+        posix.write(2, f"ralph: cannot start {argv[0]}: {error}\n".encode(errors="replace"))
+    posix._exit(CANNOT_START)
 
 
 def descendants() -> "list[int]":
     children: dict[int, list[int]] = {}
-    for name in filter(str.isdigit, os.listdir("/proc") if LINUX else ()):
+    for name in filter(str.isdigit, posix.listdir("/proc") if LINUX else ()):
         try:
             with open(f"/proc/{name}/stat", "rb") as file:
                 children.setdefault(int(file.read().rpartition(b")")[2].split()[1]), []).append(int(name))
         except (OSError, IndexError):
             continue
-    found = list(children.get(os.getpid(), ()))
+    found = list(children.get(posix.getpid(), ()))
     for pid in found:
         found += children.get(pid, ())
     return found
@@ -95,7 +97,7 @@ def descendants() -> "list[int]":
 
 def send(target: int, number: int) -> bool:
     try:
-        os.kill(target, number)
+        posix.kill(target, number)
     except OSError:
         return False
     return True
@@ -105,14 +107,14 @@ def reap(command: int, lifeline: int) -> bool:
     """Collect the dead, and report the command's status. True while anything is left."""
     while True:
         try:
-            pid, status = os.waitpid(-1, os.WNOHANG)
+            pid, status = posix.waitpid(-1, posix.WNOHANG)
         except ChildProcessError:
             return not LINUX and send(-command, 0)
         if pid == 0:
             return True
         if pid == command:
             try:  # noqa: SIM105
-                os.write(lifeline, b"%d\n" % os.waitstatus_to_exitcode(status))
+                posix.write(lifeline, b"%d\n" % posix.waitstatus_to_exitcode(status))
             except OSError:
                 pass  # Ralph has died.
 
@@ -129,32 +131,28 @@ def end(command: int, lifeline: int) -> None:
 
 
 def main() -> None:
-    lifeline = int(sys.argv[1])
-    os.set_inheritable(lifeline, False)
+    lifeline = int(sys.argv[-1])
+    posix.set_inheritable(lifeline, False)
     with open(lifeline, "rb", closefd=False) as source:
         job = marshal.loads(source.read(int(source.readline() or sys.exit())))
     if LINUX:
         prctl(PR_SET_CHILD_SUBREAPER, 1)  # A daemon that leaves its group and its parent becomes our child.
-    woken, wake = os.pipe()
-    os.set_blocking(wake, False)
+    woken, wake = posix.pipe()
+    posix.set_blocking(wake, False)
     signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
     for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: None)
     command = start(job["argv"], job["env"], job["rules"])
-    nothing = os.open(os.devnull, os.O_RDWR)
+    nothing = posix.open("/dev/null", posix.O_RDWR)
     for stream in (0, 1, 2):
-        os.dup2(nothing, stream)
+        posix.dup2(nothing, stream)
     waiter = select.poll()
     for descriptor in (lifeline, woken):
         waiter.register(descriptor, select.POLLIN)
     while reap(command, lifeline) or job["cleanup"]:
-        if lifeline in dict(waiter.poll()) or set(os.read(woken, 4096)) - {signal.SIGCHLD}:
+        if lifeline in dict(waiter.poll()) or set(posix.read(woken, 4096)) - {signal.SIGCHLD}:
             break
     if job["cleanup"]:
-        os.waitpid(start(job["cleanup"], job["env"], None), 0)
+        posix.waitpid(start(job["cleanup"], job["env"], None), 0)
     end(command, lifeline)
-    os._exit(0)
-
-
-if __name__ == "__main__":
-    main()
+    posix._exit(0)
