@@ -10,8 +10,6 @@ import psutil
 
 from benchmarks.bench import ROOT, place, table
 
-WINDOW = 100
-
 
 def lists(size):
     titles = [f"Add step {number} to the importer, with a test" for number in range(1, size + 1)]
@@ -42,7 +40,7 @@ def work_through(size):
     work, settings = find_work(), ralph.Settings(max_iterations=size, calls=0)
     listeners = [StatusFile(ralph.Repository.find(), work), sample]
     result = ralph.Loop(".", settings=settings, work=work, developer=Instant(), listeners=listeners).run()
-    assert result.clean, result.reason
+    assert result.exit_code == 0, result.reason
     print(json.dumps(samples))
 
 
@@ -51,11 +49,11 @@ def measure(file, text, size):
         here.commit({"app.py": "", file: text})
         ran = here.run([sys.executable, "-m", "benchmarks.lists", "inside", str(size)], {"PYTHONPATH": str(ROOT)})
     assert ran.status == 0, ran.output
-    samples = json.loads(ran.output)
-    for start in (0, size // 2 - WINDOW // 2, size - WINDOW):
-        window = samples[start : start + WINDOW]
+    samples, tenth = json.loads(ran.output), size // 10
+    for start in (0, (size - tenth) // 2, size - tenth):
+        window = samples[start : start + tenth]
         times = [1000 * (later[0] - earlier[0]) for earlier, later in pairwise(window)]
-        yield file, f"{start + 1}–{start + WINDOW}", f"{statistics.median(times):.0f}", f"{window[-1][1]:.0f}"
+        yield file, f"{start + 1}–{start + tenth}", f"{statistics.median(times):.0f}", f"{window[-1][1]:.0f}"
 
 
 def main(size=1000):

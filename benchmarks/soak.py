@@ -8,13 +8,17 @@ import sys
 import time
 from collections import Counter
 from dataclasses import dataclass
+from itertools import dropwhile
 
 import psutil
 
 from benchmarks.bench import place, table
+from ralph.journal.events import Checked, Ended
+from ralph.journal.journal import read_events
 from ralph.testing import CLEAN, Call, ScriptedModel, review
 
 JOB = ["sandbox", "ralph", "x", "--context", "Raise the value", "--check", "! grep -- - app.py"]
+ENTRIES = ("## Iteration", "### Developer", "### Checks", "### Review", "\nCommit ")
 FAILED, FOUND = "# Failed:", "The value is too low"
 
 
@@ -23,7 +27,7 @@ class Ending:
     status: int
     tree: str
     commits: str
-    log: tuple
+    log: Counter
     left: int
 
 
@@ -89,12 +93,18 @@ ralph.cli.main.sandbox()
 
 def _ending(where, status):
     log = (where.folder / "project-sandboxes/x/ralph-log.md").read_text()
-    entries = tuple(
-        log.count(entry) for entry in ("## Iteration", "### Developer", "### Checks", "### Review", "\nCommit ")
-    )
+    entries = Counter({entry: log.count(entry) for entry in ENTRIES})
+    entries["### Checks"] -= _later_checks(where)
     left = sum(str(where.folder) in (process.info["cwd"] or "") for process in psutil.process_iter(["cwd"]))
     commits = where.git("log", "--format=%s", "main..sandbox/x")
     return Ending(status, where.git("rev-parse", "sandbox/x^{tree}"), commits, entries, left)
+
+
+def _later_checks(where):
+    """A kill can land once the run has ended. The rerun is then a new command, which checks the files again."""
+    (folder,) = where.folder.glob("home/.ralph/projects/*/runs/x")
+    later = dropwhile(lambda event: not isinstance(event, Ended) or event.outcome, read_events(folder))
+    return sum(isinstance(event, Checked) for event in later)
 
 
 def soak(kills, seed=0):

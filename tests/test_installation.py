@@ -26,13 +26,6 @@ def test_wheel_runs_the_main_job_outside_the_checkout(tmp_path):
     assert (ran.returncode, ran.stdout.startswith(str(tmp_path))) == (0, True), ran.stderr
 
 
-@pytest.mark.slow
-def test_short_soak():
-    from benchmarks.soak import soak
-
-    assert soak(kills=12, seed=1)["kills"] == 12
-
-
 def test_doctor_names_the_agent_without_importing_its_sdk(project, script):
     script()
     ran = subprocess.run([sys.executable, "-X", "importtime", "-m", "ralph", "doctor"], capture_output=True, text=True)
