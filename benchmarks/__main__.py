@@ -1,4 +1,4 @@
-"""`python -m benchmarks [NAME…]`: all of them take about 35 minutes."""
+"""`python -m benchmarks [NAME…]`: all of them take about half an hour."""
 
 import pkgutil
 import subprocess
