@@ -9,7 +9,7 @@ from ralph.errors import UsageError
 
 MAX_TEXT_BYTES = 1_000_000
 
-_ESCAPES = re.compile(r"\x1b\[[0-?]{0,32}[ -/]{0,4}[@-~]")
+ESCAPES = re.compile(r"\x1b\[[0-?]{0,32}[ -/]{0,4}[@-~]")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -42,7 +42,7 @@ def clip(text: str, limit: int) -> str:
 
 def printable(text: str) -> str:
     """Without anything that a terminal would act on."""
-    return _CONTROLS.sub("", _ESCAPES.sub("", text))
+    return _CONTROLS.sub("", ESCAPES.sub("", text))
 
 
 def one_line(text: str, limit: int = 200) -> str:

@@ -166,3 +166,13 @@ def test_task_in_terminal_colours_is_still_a_task():
     first, _ = plan.parse(data)
     assert first.title == "Rename"
     assert plan.mark(data, first, True) == data.replace(b"[ ] Rename", b"[x] Rename")
+
+
+@pytest.mark.parametrize("code", [b"\x1b[32m", b"\x1b[01;31m\x1b[K"])
+@pytest.mark.parametrize("place", range(len(b"  - [ ] ") + 1))
+def test_colour_anywhere_around_a_box_hides_no_task(code, place):
+    line = b"  - [ ] Rename\n"
+    plan, data = Checklist("plan.md"), b"- [x] First\n" + line[:place] + code + line[place:]
+    _, second = plan.parse(data)
+    assert (second.title, second.done) == ("Rename", False)
+    assert [item.done for item in plan.parse(plan.mark(data, second, True))] == [True, True]

@@ -12,12 +12,15 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from ralph.errors import UsageError
-from ralph.text import decode, digest, one_line
+from ralph.text import ESCAPES, decode, digest, one_line
 from ralph.work.items import Item
 
 MAX_LINES = 20_000
-_LEAD = r"\ufeff?(?:[^\S\r\n]|>|\x1b\[[\d;]{0,20}m)*+(?:(?:[-*+•–]|\d{1,9}[.)]|#{1,6})[^\S\r\n]*+){0,2}"
-_BOX = re.compile(rf"({_LEAD})\[(\s{{0,2}}+(?:[xXхХ]|[^\w\s\]]\ufe0f?)?\s{{0,2}})\](?![(\[:])\s*(.*)")
+_CODES = rf"(?:{ESCAPES.pattern})*+"
+_GAP = rf"[^\S\r\n]|{ESCAPES.pattern}"
+_LEAD = rf"\ufeff?(?:{_GAP}|>)*+(?:(?:[-*+•–]|\d{{1,9}}[.)]|#{{1,6}})(?:{_GAP})*+){{0,2}}"
+_MARK = r"\s{0,2}+(?:[xXхХ]|[^\w\s\]\x1b]\ufe0f?)?\s{0,2}"
+_BOX = re.compile(rf"({_LEAD})\[{_CODES}({_MARK}){_CODES}\](?![(\[:])\s*(.*)")
 _TICK = re.compile(rf"(?m)^({_LEAD})\[[xX]\](?![(\[:])")
 _TICKS = "xXхХ×✓✔☑✅"
 _MARKDOWN = MarkdownIt("commonmark", {"maxNesting": 40}).disable(["code", "inline"])
