@@ -53,6 +53,20 @@ def test_edits_during_a_pause_are_reviewed(project, script):
     assert "+sneaked in" in model.requests[-1].last
 
 
+@pytest.mark.parametrize("name", ["x", "."])
+@pytest.mark.parametrize("broken", [True, False])
+def test_checks_from_before_a_pause_must_still_pass(project, script, name, broken):
+    project.commit({".gitignore": "broken\n"})
+    model = script([write(), "Nothing to do here"], [review(["Wrong"])])
+    options = ralph.Settings(checks=["test ! -f broken"], max_iterations=2)
+    paused = ralph.Loop(name, "Raise it", options, gate=ralph.Pause()).run()
+    if broken:
+        (paused.path / "broken").touch()
+    result = ralph.Loop(name, settings=options).run(ralph.Decision(ignore=(paused.findings[0].id,)))
+    expected = (1, "failed", 3) if broken else (0, "passed", 2)
+    assert (result.exit_code, result.checks[0].status, len(model.requests)) == expected
+
+
 def test_wrong_decision_changes_nothing(project, script):
     script([write()], [review(["Wrong"])])
     with pytest.raises(ralph.UsageError, match="not paused"):

@@ -18,6 +18,20 @@ async def check(run: Run) -> str:
     return "pick" if last.failures else "judge"
 
 
+async def fails_since_resuming(run: Run) -> bool:
+    """Repeats checks that passed before this command resumed the last one. Only a failure is recorded."""
+    last, started = run.history.checked, run.history.started
+    if not last or not started or last.failures or last.ts >= started.ts:
+        return False
+    tree = await run.workspace.snapshot()
+    if await run.workspace.changes(last.tree, tree):
+        return False
+    again = await _checked(run, tree)
+    if again.failures:
+        run.record(again)
+    return bool(again.failures)
+
+
 async def _holds(run: Run, last: Checked, tree: str) -> bool:
     """A pass, or the user between commands, can change what no snapshot shows, such as the installed packages."""
     history = run.history

@@ -1,12 +1,15 @@
 """The only place where work is called clean. It trusts no earlier node, and looks at the files once more."""
 
 from ralph.journal.events import TaskDone, TaskVerified
+from ralph.loop.nodes.check import fails_since_resuming
 from ralph.loop.nodes.pick import begin_iteration
 from ralph.loop.nodes.review import stands
 from ralph.loop.run import Run
 
 
 async def done(run: Run) -> str:
+    if await fails_since_resuming(run):
+        return "pick"
     tree = await run.workspace.snapshot()
     if not await _is_verified(run, tree):
         return begin_iteration(run, develops=False)
