@@ -1,6 +1,6 @@
 """Runs one command for Ralph, confined, and leaves nothing of it behind.
 
-It has a Python of its own, and imports only built-in modules, not even `os`, because every command pays for that.
+It has a Python of its own, and imports as little as it can, `os` only to search PATH, because every command pays.
 Its last argument is a socket. Ralph sends the command down it and gets the exit status back. When Ralph closes its
 end, or dies in any way, everything that the command started is ended.
 """
